@@ -1,0 +1,237 @@
+//! `doorsign show`: what a robots.txt does.
+
+use std::io::{self, Write};
+
+use anyhow::Result;
+use doorsign::{Access, Agent, Dialect, Effect, Purpose, Robots, Schedule, Window};
+use serde_json::{Value, json};
+
+use crate::output::{self, Format, Stdout};
+use crate::source::Source;
+use crate::status::Status;
+use crate::terminal::{BAD, FAINT, GOOD, HEADING, MIXED, Styled, count, safe};
+
+/// Show what a robots.txt does: who is shut out, schedules and sitemaps
+#[derive(clap::Args)]
+pub struct Args {
+    /// The robots.txt: a file, or - for stdin
+    source: Source,
+    /// Whose reading of the file to follow; auto is each known crawler's own
+    #[arg(long, default_value = "auto", ignore_case = true, value_parser = super::dialect_parser())]
+    dialect: Dialect,
+    /// How to print the result
+    #[arg(long, value_enum, ignore_case = true, default_value = "text")]
+    format: Format,
+}
+
+pub fn run(args: &Args) -> Result<Status> {
+    let robots = Robots::parse_as(args.source.read_robots()?, args.dialect);
+    super::warn_of_notices(&args.source, &robots, &[Agent::unnamed()]);
+    let effects = robots.effects();
+    let mut out = output::stdout();
+    match args.format {
+        Format::Json => output::write_json(&mut out, &to_json(&robots, &effects))?,
+        Format::Text => {
+            write_access(&mut out, &effects)?;
+            write_schedules(&mut out, &effects)?;
+            write_records(&mut out, &robots)?;
+        }
+    }
+    out.flush()?;
+    Ok(Status::Yes)
+}
+
+fn to_json(robots: &Robots, effects: &[Effect]) -> Value {
+    let clean_params = robots
+        .clean_params()
+        .iter()
+        .map(|rule| json!({"parameters": rule.parameters(), "path": rule.path()}));
+    let unknown = robots
+        .unknown_records()
+        .into_iter()
+        .map(|record| json!({"line": record.line, "key": record.key, "value": record.value}));
+    json!({
+        "sitemaps": robots.sitemaps(),
+        "version": robots.version(),
+        "host": robots.host(),
+        "licenses": robots.licenses(),
+        "comments": robots.comments(),
+        "clean_params": clean_params.collect::<Value>(),
+        "unknown_records": unknown.collect::<Value>(),
+        "html": robots.is_html(),
+        "agents": effects.iter().map(effect_to_json).collect::<Value>(),
+    })
+}
+
+fn effect_to_json(effect: &Effect) -> Value {
+    let crawler = effect.agent.crawler();
+    let rates = effect.schedule.request_rates().iter().map(|rate| {
+        let window = rate.window.as_ref().map(Window::to_string);
+        json!({"requests": rate.requests, "seconds": rate.period.as_secs_f64(), "window": window})
+    });
+    json!({
+        "agent": effect.agent.name(),
+        "access": effect.access.as_str(),
+        "line": effect.group_line,
+        "dialect": effect.dialect.as_str(),
+        "purpose": crawler.map(|crawler| crawler.purpose.as_str()),
+        "operator": crawler.map(|crawler| crawler.operator),
+        "verified": crawler.map(|crawler| crawler.verified),
+        "may_ignore": crawler.map(|crawler| crawler.may_ignore),
+        "crawl_delay": effect.schedule.crawl_delay().map(|delay| delay.as_secs_f64()),
+        "request_rates": rates.collect::<Value>(),
+        "visit_times": effect.schedule.visit_times().iter().map(Window::to_string).collect::<Value>(),
+    })
+}
+
+fn purpose(effect: &Effect) -> Option<Purpose> {
+    effect.agent.crawler().map(|crawler| crawler.purpose)
+}
+
+/// A few names, and how many more there are.
+fn names(effects: &[&Effect]) -> String {
+    const SHOWN: usize = 5;
+    let shown: Vec<_> =
+        effects.iter().take(SHOWN).map(|effect| safe(effect.agent.name())).collect();
+    let more = effects.len() - shown.len();
+    shown.join(", ") + &if more > 0 { format!(" and {more} more") } else { String::new() }
+}
+
+/// `effects` gathered by `key`, in the order in which the keys first appear.
+fn gather<'a, K: std::hash::Hash + Eq + Copy>(
+    effects: impl Iterator<Item = &'a Effect>,
+    key: impl Fn(&'a Effect) -> K,
+) -> Vec<(K, Vec<&'a Effect>)> {
+    let mut gathered: indexmap::IndexMap<K, Vec<&Effect>> = indexmap::IndexMap::new();
+    effects.for_each(|effect| gathered.entry(key(effect)).or_default().push(effect));
+    gathered.into_iter().collect()
+}
+
+fn write_access(out: &mut Stdout, effects: &[Effect]) -> io::Result<()> {
+    let (unnamed, named) = effects.split_at(1);
+    writeln!(out, "{}", Styled(HEADING, "Who may fetch what"))?;
+    write_access_rows(out, "any robot", unnamed.iter())?;
+    for &wanted in Purpose::ALL {
+        write_access_rows(
+            out,
+            wanted.as_str(),
+            named.iter().filter(|effect| purpose(effect) == Some(wanted)),
+        )?;
+    }
+    write_access_rows(out, "also named", named.iter().filter(|effect| purpose(effect).is_none()))?;
+
+    let unruly = |effect: &&Effect| {
+        effect.access != Access::Open
+            && effect.agent.crawler().is_some_and(|crawler| crawler.may_ignore)
+    };
+    let unruly: Vec<&Effect> = named.iter().filter(unruly).collect();
+    if !unruly.is_empty() {
+        writeln!(
+            out,
+            "  {}",
+            Styled(FAINT, format_args!("Known to ignore robots.txt at times: {}.", names(&unruly)))
+        )?;
+    }
+    Ok(())
+}
+
+fn write_access_rows<'a>(
+    out: &mut Stdout,
+    mut label: &str,
+    effects: impl Iterator<Item = &'a Effect>,
+) -> io::Result<()> {
+    let mut rows = gather(effects, |effect| effect.access);
+    rows.sort_by_key(|&(access, _)| std::cmp::Reverse(access));
+    let whole_purpose = rows.len() == 1;
+    for (access, effects) in rows {
+        let extent = match access {
+            Access::Open => Styled(GOOD, "everything"),
+            Access::Closed => Styled(BAD, "nothing"),
+            _ => Styled(MIXED, "some paths"),
+        };
+        let who = match effects[..] {
+            [only] if only.agent.name() == "*" => "unless listed below".to_owned(),
+            [first, _, _, ..] if whole_purpose && purpose(first).is_some() => {
+                format!("all {}", count(effects.len(), "known crawler"))
+            }
+            _ => names(&effects),
+        };
+        let shared_line = effects[0]
+            .group_line
+            .filter(|&line| effects.iter().all(|effect| effect.group_line == Some(line)));
+        let line = shared_line.map_or_else(String::new, |line| format!(" (line {line})"));
+        writeln!(
+            out,
+            "  {:14} {extent:11} {who}{}",
+            std::mem::take(&mut label),
+            Styled(FAINT, line)
+        )?;
+    }
+    Ok(())
+}
+
+fn describe(schedule: &Schedule) -> String {
+    let delay =
+        schedule.crawl_delay().map(|delay| format!("Crawl-delay {} s", delay.as_secs_f64()));
+    let rates = schedule.request_rates().iter().map(|rate| format!("Request-rate {rate}"));
+    let windows = schedule.visit_times().iter().map(|window| format!("Visit-time {window}"));
+    delay.into_iter().chain(rates).chain(windows).collect::<Vec<_>>().join(", ")
+}
+
+fn write_schedules(out: &mut Stdout, effects: &[Effect]) -> io::Result<()> {
+    let scheduled = || effects.iter().filter(|effect| !effect.schedule.is_empty());
+    let rows = gather(scheduled(), |effect| &*effect.schedule);
+    if !rows.is_empty() {
+        writeln!(out, "\n{} {}", Styled(HEADING, "Schedules"), Styled(FAINT, "(times in UTC)"))?;
+    }
+    for (schedule, effects) in &rows {
+        let who =
+            if effects[0].agent.name() == "*" { "any robot".to_owned() } else { names(effects) };
+        writeln!(out, "  {who}: {}", describe(schedule))?;
+    }
+    let mut heedless: Vec<&str> = effects
+        .iter()
+        .filter_map(|effect| {
+            effect.agent.crawler().filter(|crawler| crawler.obeys_crawl_delay == Some(false))
+        })
+        .map(|crawler| crawler.operator)
+        .collect();
+    heedless.dedup();
+    if scheduled().any(|effect| effect.schedule.crawl_delay().is_some()) {
+        writeln!(
+            out,
+            "  {}",
+            Styled(FAINT, format_args!("Crawl-delay is ignored by {}.", heedless.join(", ")))
+        )?;
+    }
+    Ok(())
+}
+
+fn write_records(out: &mut Stdout, robots: &Robots) -> io::Result<()> {
+    let clean_params = robots
+        .clean_params()
+        .iter()
+        .map(|rule| format!("{} on {}", rule.parameters().join(", "), rule.path()));
+    let unknown = robots.unknown_records().into_iter().filter(|_| !robots.is_html());
+    let sections = [
+        ("Sitemaps", robots.sitemaps()),
+        ("Licenses", robots.licenses()),
+        ("Main host", Vec::from_iter(robots.host())),
+        ("Parameters that change no page", clean_params.collect()),
+        ("Robot-version", Vec::from_iter(robots.version())),
+        ("Comments", robots.comments()),
+        (
+            "Unknown records",
+            unknown
+                .map(|record| format!("line {}: {}: {}", record.line, record.key, record.value))
+                .collect(),
+        ),
+    ];
+    for (heading, items) in sections.iter().filter(|(_, items)| !items.is_empty()) {
+        writeln!(out, "\n{}", Styled(HEADING, heading))?;
+        for item in items {
+            writeln!(out, "  {}", safe(item))?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,24 @@
+//! Exit statuses.
+
+use doorsign::Verdict;
+
+/// How a command ended. A batch ends with the highest of its parts.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Status {
+    /// Yes, or clean.
+    Yes = 0,
+    /// No, or findings.
+    No = 1,
+    /// It could not be done.
+    Failed = 2,
+}
+
+impl From<Verdict> for Status {
+    fn from(verdict: Verdict) -> Self {
+        match verdict {
+            Verdict::Allow => Self::Yes,
+            Verdict::Invalid => Self::Failed,
+            _ => Self::No,
+        }
+    }
+}

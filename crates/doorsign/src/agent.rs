@@ -1,0 +1,191 @@
+//! Who is asking, and which `User-agent` values name them.
+
+use std::borrow::Cow;
+
+use crate::Crawler;
+use crate::bytes::{find_ignoring_case, is_space, starts_with_ignoring_case, trim};
+
+/// The robot that asks: its name, and the names that it falls back to before `*`.
+///
+/// Text that holds `/` or `(` is taken as a whole User-Agent header, and anything else as a name.
+///
+/// ```
+/// use doorsign::Agent;
+///
+/// let header = Agent::new("Mozilla/5.0 (compatible; bingbot/2.0; +http://www.bing.com/bingbot.htm)");
+/// assert_eq!(header.names().collect::<Vec<_>>(), ["bingbot", "msnbot"]);
+///
+/// let own = Agent::new("ExampleBot-Images").with_fallbacks(["ExampleBot"]);
+/// assert_eq!(own.names().collect::<Vec<_>>(), ["ExampleBot-Images", "ExampleBot"]);
+/// ```
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Agent {
+    name: Cow<'static, str>,
+    own_fallbacks: Option<Vec<String>>,
+    crawler: Option<&'static Crawler>,
+}
+
+impl Agent {
+    /// The robot with this name or User-Agent header. A known crawler brings its fall-back names.
+    pub fn new(name_or_header: &str) -> Self {
+        let text = name_or_header.trim();
+        let name = if text.contains(['/', '(']) { name_in_header(text) } else { text };
+        let crawler = Crawler::find(name);
+        let name = crawler.map_or_else(|| name.to_owned().into(), |known| known.token.into());
+        Self { name, own_fallbacks: None, crawler }
+    }
+
+    /// A robot that no file names, so that only `*` applies. Its name is `*`.
+    pub fn unnamed() -> Self {
+        Self { name: "*".into(), own_fallbacks: None, crawler: None }
+    }
+
+    /// Replaces the names that are tried in turn when the file lacks the robot's own.
+    #[must_use]
+    pub fn with_fallbacks(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.own_fallbacks = Some(names.into_iter().map(Into::into).collect());
+        self
+    }
+
+    /// The robot's own name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Its own name, then each fall-back name.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        let known = self.crawler.filter(|_| self.own_fallbacks.is_none());
+        std::iter::once(self.name())
+            .chain(self.own_fallbacks.iter().flatten().map(String::as_str))
+            .chain(known.into_iter().flat_map(|crawler| crawler.fallbacks.iter().copied()))
+    }
+
+    /// What is known about this robot, if it is a known crawler.
+    pub fn crawler(&self) -> Option<&'static Crawler> {
+        self.crawler
+    }
+
+    pub(crate) fn is_bound_by_star(&self) -> bool {
+        self.crawler.is_none_or(|crawler| crawler.bound_by_star)
+    }
+}
+
+impl From<&str> for Agent {
+    fn from(name_or_header: &str) -> Self {
+        Self::new(name_or_header)
+    }
+}
+
+impl From<&String> for Agent {
+    fn from(name_or_header: &String) -> Self {
+        Self::new(name_or_header)
+    }
+}
+
+impl From<String> for Agent {
+    fn from(name_or_header: String) -> Self {
+        Self::new(&name_or_header)
+    }
+}
+
+impl From<&Agent> for Agent {
+    fn from(agent: &Agent) -> Self {
+        agent.clone()
+    }
+}
+
+const HEADER_SEPARATORS: [char; 8] = [' ', '\t', '(', ')', ';', ',', '[', ']'];
+
+/// A known crawler's token, else the product after `compatible;`, else the first product.
+fn name_in_header(header: &str) -> &str {
+    if let Some(crawler) = known_crawler_in(header) {
+        return crawler.token;
+    }
+    let compatible = find_ignoring_case(header.as_bytes(), b"compatible;")
+        .and_then(|at| first_product(&header[at + "compatible;".len()..]));
+    compatible.or_else(|| first_product(header)).unwrap_or(header)
+}
+
+/// Each word that is no contact address, with the text from that word on.
+fn words(header: &str) -> impl Iterator<Item = (&str, &str)> {
+    let mut start = 0;
+    header.split(HEADER_SEPARATORS).filter_map(move |word| {
+        let rest = &header[start..];
+        start = (start + word.len() + 1).min(header.len());
+        let is_contact = word.contains("://") || word.contains('@') || word.starts_with('+');
+        (!word.is_empty() && !is_contact).then_some((word, rest))
+    })
+}
+
+fn first_product(header: &str) -> Option<&str> {
+    let products = words(header).filter_map(|(word, _)| word.split('/').next());
+    products.map(|name| name.trim_end_matches('+')).find(|name| !name.is_empty())
+}
+
+fn known_crawler_in(header: &str) -> Option<&'static Crawler> {
+    let mut previous = "";
+    words(header).find_map(|(word, rest)| {
+        // "TelegramBot (like TwitterBot)" only compares itself with another robot.
+        if std::mem::replace(&mut previous, word).eq_ignore_ascii_case("like") {
+            return None;
+        }
+        Crawler::all().iter().find(|crawler| {
+            starts_with_ignoring_case(rest.as_bytes(), crawler.token.as_bytes())
+                && rest[crawler.token.len()..].chars().next().is_none_or(|next| {
+                    matches!(next, '/' | '+') || HEADER_SEPARATORS.contains(&next)
+                })
+        })
+    })
+}
+
+/// How a dialect decides whether a `User-agent` value names a robot.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Naming {
+    /// The whole value, or the value without its version, or its first word.
+    Token,
+    /// The value's leading letters, `_` and `-`, as in Google's parser.
+    Letters,
+    /// Either of name and value holds the other.
+    Substring,
+}
+
+impl Naming {
+    /// The names that `value` spells, shortest first.
+    pub fn spellings(self, value: &[u8]) -> [&[u8]; 3] {
+        let until = |stop: fn(u8) -> bool| {
+            &value[..value.iter().position(|&byte| stop(byte)).unwrap_or(value.len())]
+        };
+        match self {
+            Self::Letters => {
+                [until(|byte| !byte.is_ascii_alphabetic() && !matches!(byte, b'_' | b'-')); 3]
+            }
+            Self::Token | Self::Substring => [
+                until(|byte| is_space(byte) || matches!(byte, b'/' | b'*')),
+                trim(until(|byte| byte == b'/')),
+                value,
+            ],
+        }
+    }
+
+    /// Whether `value` names the robot called `name`. Only `*` names the robot called `*`.
+    #[inline]
+    pub fn names(self, value: &[u8], name: &[u8]) -> bool {
+        if name == b"*" {
+            return is_star(value);
+        }
+        if self == Self::Substring {
+            let [_, unversioned, _] = self.spellings(value);
+            let holds =
+                |text, part: &[u8]| !part.is_empty() && find_ignoring_case(text, part).is_some();
+            return !is_star(value) && (holds(name, unversioned) || holds(unversioned, name));
+        }
+        starts_with_ignoring_case(value, name)
+            && self.spellings(value).iter().any(|spelling| spelling.len() == name.len())
+            && (!name.is_empty() || (self == Self::Letters && !is_star(value)))
+    }
+}
+
+/// Whether a `User-agent` value addresses every robot.
+pub fn is_star(value: &[u8]) -> bool {
+    matches!(value, [b'*', rest @ ..] if rest.first().is_none_or(|&next| is_space(next)))
+}

@@ -1,0 +1,106 @@
+//! The known crawlers, read from `data/crawlers.tsv`.
+
+use std::sync::LazyLock;
+
+use crate::Dialect;
+use crate::named::named_enum;
+
+named_enum! {
+    /// What a crawler fetches pages for.
+    Purpose as "purpose" {
+        /// A search engine's index.
+        Search = "search",
+        /// Training AI models.
+        AiTraining = "ai-training",
+        /// The index behind an AI assistant's answers.
+        AiSearch = "ai-search",
+        /// A page that an AI assistant's user asked for.
+        AiUserFetch = "ai-user-fetch",
+        /// Checking advertisements and their pages.
+        Ads = "ads",
+        /// Link and ranking analysis.
+        Seo = "seo",
+        /// A web archive.
+        Archive = "archive",
+        /// Link previews.
+        Social = "social",
+        /// Anything else.
+        Other = "other",
+    }
+}
+
+/// A crawler whose habits are known.
+///
+/// ```
+/// let news = doorsign::Crawler::find("googlebot-news").unwrap();
+/// assert_eq!(news.fallbacks, ["Googlebot"]);
+/// ```
+#[derive(Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Crawler {
+    /// The name that it looks for in robots.txt.
+    pub token: &'static str,
+    /// Who runs it.
+    pub operator: &'static str,
+    /// What it fetches pages for.
+    pub purpose: Purpose,
+    /// The names that it tries in turn when its own is absent, before `*`.
+    pub fallbacks: Vec<&'static str>,
+    /// How it reads robots.txt.
+    pub dialect: Dialect,
+    /// False where its operator documents that the `*` group does not apply to it.
+    pub bound_by_star: bool,
+    /// It may skip robots.txt. A warning for owners, never a permission: no verdict uses this.
+    pub may_ignore: bool,
+    /// Whether it obeys Crawl-delay, where that is known.
+    pub obeys_crawl_delay: Option<bool>,
+    /// Whether it follows the links of a page that does not say.
+    pub follows_by_default: bool,
+    /// Text by which its User-Agent header is recognised, unless it never fetches by this name.
+    pub log_mark: Option<&'static str>,
+    /// These facts agree with the operator's own page. Otherwise some rest on community lists.
+    pub verified: bool,
+    /// The operator's page about it.
+    pub source: Option<&'static str>,
+}
+
+static CRAWLERS: LazyLock<Vec<Crawler>> = LazyLock::new(|| {
+    let rows = include_str!("../data/crawlers.tsv").lines().skip(1);
+    rows.map(|row| Crawler::from_row(row).expect("the bundled table is well formed")).collect()
+});
+
+impl Crawler {
+    /// Every known crawler.
+    pub fn all() -> &'static [Crawler] {
+        &CRAWLERS
+    }
+
+    /// The crawler with this token, in any letter case.
+    pub fn find(token: &str) -> Option<&'static Crawler> {
+        Self::all().iter().find(|crawler| crawler.token.eq_ignore_ascii_case(token))
+    }
+
+    fn from_row(row: &'static str) -> Option<Self> {
+        let flag = |cell| match cell {
+            "yes" => Some(true),
+            "no" => Some(false),
+            _ => None,
+        };
+        let optional = |cell| Some(cell).filter(|&cell| cell != "-");
+        let mut cells = row.split('\t');
+        Some(Self {
+            token: cells.next()?,
+            operator: cells.next()?,
+            purpose: cells.next()?.parse().ok()?,
+            fallbacks: cells.next()?.split(',').filter_map(optional).collect(),
+            dialect: cells.next()?.parse().ok()?,
+            bound_by_star: flag(cells.next()?)?,
+            may_ignore: flag(cells.next()?)?,
+            obeys_crawl_delay: flag(cells.next()?),
+            follows_by_default: flag(cells.next()?)?,
+            log_mark: optional(cells.next()?),
+            verified: flag(cells.next()?)?,
+            source: optional(cells.next()?),
+        })
+    }
+}

@@ -1,0 +1,57 @@
+//! What a file does to every robot that matters.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use crate::{Access, Agent, Crawler, Dialect, Policy, Robots, Schedule};
+
+/// What a file does to one robot.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Effect {
+    /// The robot.
+    pub agent: Agent,
+    /// The dialect that it reads the file in.
+    pub dialect: Dialect,
+    /// The first `User-agent` line of its groups, if it has any.
+    pub group_line: Option<u32>,
+    /// How much of the site it may fetch.
+    pub access: Access,
+    /// When and how often.
+    pub schedule: Arc<Schedule>,
+}
+
+impl Robots {
+    /// The file's effect on a robot that it does not name (`*`), on each known crawler, and on each
+    /// other robot that it names, in that order.
+    pub fn effects(&self) -> Vec<Effect> {
+        let known = Crawler::all().iter().map(|crawler| Agent::new(crawler.token));
+        let mut seen = HashSet::new();
+        let agents = std::iter::once(Agent::unnamed()).chain(known).chain(self.agents());
+
+        // Thousands of robots may share thousands of rules, which are then compiled once.
+        let (mut accesses, mut schedules) = (HashMap::new(), HashMap::new());
+        let effects =
+            agents.filter(|agent| seen.insert(agent.name().to_ascii_lowercase())).map(|agent| {
+                let (outline, selection) = self.select(&agent, self.dialect());
+                let dialect = outline.dialect;
+                let access = *accesses
+                    .entry((dialect, outline.rule_runs(&selection).collect::<Vec<_>>()))
+                    .or_insert_with(|| {
+                        Policy::compile(outline, &selection, self.dialect()).access()
+                    });
+                let schedule = schedules
+                    .entry((dialect, selection.runs.clone()))
+                    .or_insert_with(|| Arc::new(Schedule::of(outline, &selection)))
+                    .clone();
+                Effect {
+                    agent,
+                    dialect,
+                    group_line: Some(selection.line).filter(|&line| line > 0),
+                    access,
+                    schedule,
+                }
+            });
+        effects.collect()
+    }
+}

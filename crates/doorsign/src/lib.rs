@@ -1,0 +1,72 @@
+//! robots.txt: may this robot fetch this URL, when, and why.
+//!
+//! ```
+//! use doorsign::{Policy, Verdict};
+//!
+//! let file = "User-agent: *\nDisallow: /cart\nAllow: /cart/help\nCrawl-delay: 2\n";
+//! let policy = Policy::parse(file, "ExampleBot");
+//!
+//! assert!(policy.allows("https://example.com/cart/help"));
+//!
+//! let decision = policy.check_at("https://example.com/cart?id=7", std::time::SystemTime::now());
+//! assert_eq!(decision.verdict(), Verdict::Disallow);
+//! assert_eq!(decision.line(), Some(2));
+//! assert_eq!(decision.interval().unwrap().as_secs(), 2);
+//! ```
+//!
+//! [`Policy`] is one robot's compiled part of a file, and [`Robots`] is the whole file. Both take
+//! bytes and cannot fail. This crate does no I/O and reads no clock.
+//!
+//! # What surprises people
+//!
+//! - A file speaks for one origin: scheme, host and port. A [`Policy`] does not know which, so ask
+//!   it only about that origin's URLs.
+//! - A robot obeys the groups that name it *instead of* the `*` group, not as well.
+//! - The longest matching pattern decides, not the first.
+//! - Only a rule ends a list of `User-agent` lines. A group that holds just a `Crawl-delay` shares
+//!   the rules of the next group, though not its delay.
+//! - Crawlers read odd files differently. [`Dialect`] chooses whose reading to follow.
+
+mod access;
+mod agent;
+mod bytes;
+mod canonical;
+mod clean_param;
+mod crawler;
+mod decision;
+mod dialect;
+mod effect;
+mod limits;
+mod matcher;
+mod named;
+mod notice;
+mod policy;
+mod robots;
+mod schedule;
+mod selection;
+mod simd;
+mod syntax;
+mod url;
+
+pub use access::Access;
+pub use agent::Agent;
+pub use clean_param::CleanParam;
+pub use crawler::{Crawler, Purpose};
+pub use decision::{Cause, Decision, Rule, Verdict};
+pub use dialect::Dialect;
+pub use effect::Effect;
+pub use limits::{MAX_ROBOTS_BYTES, MAX_URL_BYTES};
+pub use named::UnknownName;
+pub use notice::Notice;
+pub use policy::Policy;
+pub use robots::{Robots, UnknownRecord};
+pub use schedule::{RequestRate, Schedule, Window};
+
+/// What the other doorsign crates share with this one. It may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::syntax::{
+        Change, Key, Line, Mend, Outline, Parts, Record, Repair, Repairs, Run, lines,
+    };
+    pub use crate::url::complete_url;
+}

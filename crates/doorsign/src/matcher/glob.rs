@@ -1,0 +1,82 @@
+//! Patterns with `*` and `$`.
+//!
+//! Each piece between stars is matched at its leftmost place, which is never worse than a later
+//! one. So there is no backtracking, and the time is linear in the path.
+
+use crate::simd::{self, LANES, Lanes};
+
+/// Whether the canonical `pattern` matches the start of `path`.
+pub fn matches(pattern: &[u8], path: &[u8]) -> bool {
+    let body = pattern.strip_suffix(b"$").unwrap_or(pattern);
+    let anchored = body.len() < pattern.len();
+    match memchr::memchr(b'*', body) {
+        Some(star) => matches_from(body, star, anchored, path),
+        None if anchored => path == body,
+        None => path.starts_with(body),
+    }
+}
+
+/// The same for a pattern without its `$`, whose first `*` is at `star`.
+#[inline]
+pub(super) fn matches_from(body: &[u8], star: usize, anchored: bool, path: &[u8]) -> bool {
+    if star > path.len() || !same(&path[..star], &body[..star]) {
+        return false;
+    }
+    let (mut pieces, mut from) = (&body[star + 1..], star);
+    loop {
+        let end = pieces.iter().position(|&byte| byte == b'*').unwrap_or(pieces.len());
+        let is_last = end == pieces.len();
+        if is_last && anchored {
+            return path[from..].ends_with(pieces);
+        }
+        match end_of(&pieces[..end], path, from) {
+            Some(after) if !is_last => (pieces, from) = (&pieces[end + 1..], after),
+            found => return found.is_some(),
+        }
+    }
+}
+
+/// A loop beats a call to `memcmp` on the few bytes that these comparisons take.
+#[inline]
+fn same(left: &[u8], right: &[u8]) -> bool {
+    left.iter().zip(right).all(|(left, right)| left == right)
+}
+
+/// Where the first `piece` in `path[from..]` ends.
+#[inline]
+fn end_of(piece: &[u8], path: &[u8], mut from: usize) -> Option<usize> {
+    /// Up to here trying each first byte is quickest, and its quadratic worst case is small.
+    const SHORT: usize = 8 * LANES;
+
+    let Some(&first) = piece.first() else { return Some(from) };
+    let last_start = path.len().checked_sub(piece.len())?;
+    if path.len() - from > SHORT {
+        return Some(from + memchr::memmem::find(&path[from..], piece)? + piece.len());
+    }
+    loop {
+        from = simd::find(path, from, |bytes: Lanes| bytes.equal(first));
+        if from > last_start {
+            return None;
+        }
+        if same(&path[from..], piece) {
+            return Some(from + piece.len());
+        }
+        from += 1;
+    }
+}
+
+#[inline(always)]
+fn pair_bit(first: u8, second: u8) -> u64 {
+    1 << (first.wrapping_mul(9).wrapping_add(second) & 63)
+}
+
+/// One bit for each pair of neighbouring bytes. A path holds every pair of a pattern it matches.
+#[inline]
+pub(super) fn signature(path: &[u8]) -> u64 {
+    path.windows(2).fold(0, |bits, pair| bits | pair_bit(pair[0], pair[1]))
+}
+
+pub(super) fn pattern_signature(body: &[u8]) -> u64 {
+    let pairs = body.windows(2).filter(|pair| pair[0] != b'*' && pair[1] != b'*');
+    pairs.fold(0, |bits, pair| bits | pair_bit(pair[0], pair[1]))
+}

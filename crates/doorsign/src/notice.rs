@@ -1,0 +1,145 @@
+//! What a robot's operator should know about lines that were not understood.
+
+use std::collections::HashSet;
+use std::fmt;
+
+use crate::bytes::{find_ignoring_case, lossy};
+use crate::schedule::Entry;
+use crate::selection::Selection;
+use crate::syntax::{Key, Outline, Record, Repairs};
+use crate::{Agent, Dialect, Robots};
+
+/// A line that concerns a robot and was not understood, or may not mean what it says.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub struct Notice {
+    /// The line, from 1.
+    pub line: u32,
+    /// What is wrong there, as a clause.
+    pub message: String,
+}
+
+impl fmt::Display for Notice {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "line {}: {}", self.line, self.message)
+    }
+}
+
+impl Robots {
+    /// The lines that concern `agent` and were not understood, in order, one notice for each. For a
+    /// web page there is a single notice that says so. `doorsign lint` looks much further.
+    ///
+    /// ```
+    /// let robots = doorsign::Robots::parse("User-agent: *\nCrawl-delay: soon\n");
+    /// assert_eq!(robots.notices("ExampleBot")[0].line, 2);
+    /// ```
+    pub fn notices(&self, agent: impl Into<Agent>) -> Vec<Notice> {
+        let agent = agent.into();
+        let (outline, selection) = self.select(&agent, self.dialect());
+        if self.is_html() {
+            let line = outline.records.first().map_or(1, |record| record.line);
+            return vec![Notice {
+                line,
+                message: "this is an HTML page, not a robots.txt".to_owned(),
+            }];
+        }
+        // A line concerns the robot if it is in its groups as they are read, or as they were meant.
+        let (meant, meant_selection) = self.select(&agent, Dialect::Lenient);
+        let mut concerning: HashSet<u32> =
+            lines_of(outline, &selection).chain(lines_of(meant, &meant_selection)).collect();
+        let is_misread = |record: &&Record| matches!(record.key, Key::Unknown | Key::Unreadable);
+        let misread = outline.records.iter().filter(is_misread);
+        concerning.extend(
+            misread
+                .filter(|record| may_name(outline.value(record), &agent))
+                .map(|record| record.line),
+        );
+
+        let mut notices: Vec<Notice> = unmade_repairs(outline, meant)
+            .chain(outline.records.iter().filter_map(|record| misreading(outline, record)))
+            .filter(|notice| concerning.contains(&notice.line))
+            .collect();
+        notices.sort_by_key(|notice| notice.line);
+        notices.dedup_by_key(|notice| notice.line);
+        if outline.text.truncated {
+            let line = crate::syntax::lines(&outline.text.bytes).count() as u32;
+            notices.push(Notice {
+                line,
+                message: format!("the {} dialect reads no further", outline.dialect),
+            });
+        }
+        notices
+    }
+}
+
+fn lines_of<'a>(outline: &'a Outline<'_>, selection: &'a Selection) -> impl Iterator<Item = u32> {
+    let runs = selection.runs.iter().copied().chain(outline.rule_runs(selection));
+    runs.flat_map(|run| outline.records_of(run)).chain(outline.preamble()).map(|record| record.line)
+}
+
+/// Whether a line that was not understood may have been meant to start this robot's group.
+fn may_name(text: &[u8], agent: &Agent) -> bool {
+    text.ends_with(b" *")
+        || agent
+            .names()
+            .any(|name| name.len() > 1 && find_ignoring_case(text, name.as_bytes()).is_some())
+}
+
+fn unmade_repairs<'a>(
+    outline: &'a Outline<'_>,
+    meant: &'a Outline<'_>,
+) -> impl Iterator<Item = Notice> {
+    meant.mends.iter().filter_map(|mend| {
+        let repair = mend.repairs.without(outline.dialect.choices().repairs).iter().next()?;
+        // Google forgives some misspelt keys and missing colons by itself.
+        let first = outline.records.partition_point(|record| record.line < mend.line);
+        let understood = outline
+            .records
+            .get(first)
+            .is_some_and(|record| !matches!(record.key, Key::Unknown | Key::Unreadable));
+        if understood && Repairs::OF_KEYS.has(repair) {
+            return None;
+        }
+        let dialect =
+            if Repairs::CERTAIN.has(repair) { Dialect::Standard } else { Dialect::Lenient };
+        let message = format!("{} (the {dialect} dialect repairs this)", repair.fault());
+        Some(Notice { line: mend.line, message })
+    })
+}
+
+fn misreading(outline: &Outline<'_>, record: &Record) -> Option<Notice> {
+    let value = outline.value(record);
+    let outside = outline.preamble().last().is_some_and(|last| record.line <= last.line);
+    let message = match record.key {
+        Key::Unknown | Key::Unreadable if value.contains(&0) => {
+            "this is binary data, or UTF-16 that cannot be read as such".to_owned()
+        }
+        Key::Unknown => {
+            format!("the key {} is unknown", excerpt(value.split(|&byte| byte == b':').next()?))
+        }
+        Key::Unreadable => format!("{} is not a \"key: value\" line", excerpt(value)),
+        key if outside && (key.is_rule() || key.binds_agents_above()) => {
+            "no User-agent line stands above it".to_owned()
+        }
+        key if key.is_rule() && !matches!(value, [] | [b'/' | b'*', ..]) => {
+            format!(
+                "the pattern {} matches nothing, since it starts with neither / nor *",
+                excerpt(value)
+            )
+        }
+        key if key.is_schedule() && Entry::parse(key, value).is_none() => {
+            format!("{} makes no sense as a {} and is ignored", excerpt(value), key.name())
+        }
+        _ => return None,
+    };
+    Some(Notice { line: record.line, message })
+}
+
+/// The start of a line's text, quoted, with control characters escaped.
+pub fn excerpt(text: &[u8]) -> String {
+    const LONGEST: usize = 48;
+    let start = lossy(&text[..text.len().min(4 * LONGEST + 4)]);
+    let mut characters = start.trim().chars();
+    let shown: String = characters.by_ref().take(LONGEST).collect();
+    format!("{:?}", if characters.next().is_some() { shown + "…" } else { shown })
+}

@@ -1,0 +1,177 @@
+//! One robot's part of one robots.txt, compiled.
+
+use std::time::SystemTime;
+
+use crate::matcher::{Builder, Entry, Matcher};
+use crate::schedule::Schedule;
+use crate::selection::{Basis, Selection};
+use crate::syntax::Outline;
+use crate::url::{self, PathForm};
+use crate::{Agent, Cause, Decision, Dialect};
+
+/// What one robots.txt asks of one robot. Parse once, then ask about any number of URLs.
+///
+/// ```
+/// use doorsign::Policy;
+///
+/// let policy = Policy::parse("User-agent: *\nDisallow: /cart\n", "ExampleBot");
+/// assert!(policy.allows("https://example.com/shop"));
+///
+/// let decision = policy.check("https://example.com/cart?id=7");
+/// assert!(!decision.allowed());
+/// assert_eq!(decision.reason(), "Line 2 disallows it (Disallow: /cart).");
+/// ```
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Policy {
+    pub(crate) matcher: Matcher,
+    /// Most sites have none, so it is kept out of line.
+    extras: Option<Box<Extras>>,
+    pub(crate) group_line: u32,
+    pub(crate) basis: Basis,
+    pub(crate) path_form: PathForm,
+    dialect: Dialect,
+    truncated: bool,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+struct Extras {
+    schedule: Schedule,
+}
+
+impl Policy {
+    /// Reads `file` in the standard dialect. This cannot fail: what is not understood is skipped,
+    /// and [`Robots::notices`](crate::Robots::notices) tells what that was.
+    pub fn parse(file: impl AsRef<[u8]>, agent: impl Into<Agent>) -> Self {
+        Self::parse_as(file, agent, Dialect::Standard)
+    }
+
+    /// Reads `file` in `dialect`.
+    pub fn parse_as(file: impl AsRef<[u8]>, agent: impl Into<Agent>, dialect: Dialect) -> Self {
+        Self::read(file.as_ref(), &agent.into(), dialect)
+    }
+
+    fn read(file: &[u8], agent: &Agent, dialect: Dialect) -> Self {
+        let outline = Outline::read(file, dialect.for_agent(agent));
+        Self::compile(&outline, &outline.select(agent), dialect)
+    }
+
+    /// `asked` is the dialect that the caller named, which may be `Auto`.
+    pub(crate) fn compile(outline: &Outline<'_>, selection: &Selection, asked: Dialect) -> Self {
+        let choices = outline.dialect.choices();
+        let rules = outline.rules(selection);
+        let (count, bytes) = rules
+            .clone()
+            .fold((0, 0), |(count, bytes), rule| (count + 1, bytes + rule.value_len()));
+        let mut builder = Builder::with_capacity(choices, count, bytes);
+        rules.for_each(|rule| builder.add(rule, outline.value(rule)));
+
+        let schedule = Schedule::of(outline, selection);
+        let extras = (!schedule.is_empty()).then(|| Box::new(Extras { schedule }));
+        Self {
+            matcher: builder.finish(),
+            extras,
+            group_line: selection.line,
+            basis: selection.basis,
+            path_form: match (choices.google_faults, asked) {
+                (false, _) => PathForm::Canonical,
+                (true, Dialect::Auto) => PathForm::AsSent,
+                (true, _) => PathForm::Google,
+            },
+            dialect: outline.dialect,
+            truncated: outline.text.truncated,
+        }
+    }
+
+    /// Whether the path rules allow `url`, an absolute URL or a path that starts with `/`. Any
+    /// other text is not allowed.
+    ///
+    /// This knows neither the origin nor the time: it does not check that `url` belongs to the
+    /// site whose file this is, and Visit-time needs [`check_at`](Self::check_at).
+    #[inline]
+    pub fn allows(&self, url: impl AsRef<[u8]>) -> bool {
+        self.decide(url.as_ref()).allowed()
+    }
+
+    /// The same, with the rule that decided.
+    #[inline]
+    pub fn check(&self, url: impl AsRef<[u8]>) -> Decision<'_> {
+        self.decide(url.as_ref())
+    }
+
+    /// The same at `time`, so with Visit-time and the interval.
+    pub fn check_at(&self, url: impl AsRef<[u8]>, time: SystemTime) -> Decision<'_> {
+        let mut decision = Decision { time: Some(time), ..self.check(url) };
+        if decision.allowed()
+            && decision.cause != Cause::RobotsTxt
+            && self.schedule().opens_at(time).is_some()
+        {
+            decision.cause = Cause::OutsideVisitTime;
+        }
+        decision
+    }
+
+    #[inline]
+    fn decide(&self, url: &[u8]) -> Decision<'_> {
+        let (cause, entry) = self.find_cause(url);
+        Decision { policy: self, cause, entry, time: None }
+    }
+
+    fn find_cause(&self, url: &[u8]) -> (Cause, Option<&Entry>) {
+        match url::plain_path(url) {
+            Some(path) => self.decide_path(path),
+            None => self.decide_unusual(url),
+        }
+    }
+
+    #[cold]
+    fn decide_unusual(&self, url: &[u8]) -> (Cause, Option<&Entry>) {
+        url::path(url, self.path_form)
+            .map_or_else(|cause| (cause, None), |path| self.decide_path(&path))
+    }
+
+    #[inline(always)]
+    fn decide_path(&self, path: &[u8]) -> (Cause, Option<&Entry>) {
+        if path == b"/robots.txt" && self.path_form == PathForm::Canonical {
+            return (Cause::RobotsTxt, None);
+        }
+        let entry = self.matcher.decide(path);
+        let cause = match (entry, self.basis) {
+            (Some(entry), _) if entry.allows() => Cause::AllowRule,
+            (Some(_), _) => Cause::DisallowRule,
+            (None, Basis::NoGroup) => Cause::NoGroup,
+            (None, Basis::Exempt) => Cause::ExemptFromStar,
+            (None, _) => Cause::NoMatchingRule,
+        };
+        (cause, entry)
+    }
+
+    /// The robot's Crawl-delay, Request-rate and Visit-time.
+    pub fn schedule(&self) -> &Schedule {
+        static EMPTY: Schedule = Schedule::EMPTY;
+        self.extras.as_ref().map_or(&EMPTY, |extras| &extras.schedule)
+    }
+
+    /// The first `User-agent` line of the groups that apply, if any does.
+    pub fn group_line(&self) -> Option<u32> {
+        Some(self.group_line).filter(|&line| line > 0)
+    }
+
+    /// The dialect that the file was read in. Never [`Dialect::Auto`].
+    pub fn dialect(&self) -> Dialect {
+        self.dialect
+    }
+
+    /// Whether the file was longer than its dialect reads, so that later lines do not count.
+    pub fn is_truncated(&self) -> bool {
+        self.truncated
+    }
+
+    /// The memory that this policy holds, for caches with a budget.
+    pub fn memory_bytes(&self) -> usize {
+        let extras = self
+            .extras
+            .as_ref()
+            .map_or(0, |extras| size_of::<Extras>() + extras.schedule.heap_bytes());
+        size_of::<Self>() + self.matcher.heap_bytes() + extras
+    }
+}

@@ -1,0 +1,188 @@
+//! A whole robots.txt, for any number of robots.
+
+use std::borrow::Cow;
+use std::collections::HashSet;
+use std::sync::OnceLock;
+
+use crate::agent::is_star;
+use crate::bytes::{lossy, trim, words};
+use crate::clean_param::{self, CleanParam};
+use crate::selection::{NameIndex, Selection};
+use crate::syntax::{Key, Outline, looks_like_html};
+use crate::{Agent, Dialect, MAX_ROBOTS_BYTES, Policy};
+
+/// A whole robots.txt: every robot's groups, and the records that belong to no robot.
+///
+/// A crawler with one name needs only [`Policy::parse`], which keeps far less.
+///
+/// ```
+/// let robots = doorsign::Robots::parse(
+///     "User-agent: GPTBot\nDisallow: /\n\nSitemap: https://example.com/sitemap.xml\n",
+/// );
+/// assert!(!robots.for_agent("GPTBot").allows("/news"));
+/// assert!(robots.for_agent("Googlebot").allows("/news"));
+/// assert_eq!(robots.sitemaps(), ["https://example.com/sitemap.xml"]);
+/// ```
+#[derive(Debug, Clone)]
+pub struct Robots {
+    file: Box<[u8]>,
+    dialect: Dialect,
+    /// One for each dialect, made when first needed: `Auto` and the notices use several.
+    readings: [OnceLock<Box<Reading>>; Dialect::ALL.len()],
+    clean_params: OnceLock<Vec<CleanParam>>,
+}
+
+#[derive(Debug, Clone)]
+struct Reading {
+    outline: Outline<'static>,
+    index: Option<NameIndex>,
+}
+
+/// A `key: value` line whose key doorsign does not know.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct UnknownRecord {
+    /// Its line, from 1.
+    pub line: u32,
+    /// The key as written.
+    pub key: String,
+    /// The value as written.
+    pub value: String,
+}
+
+impl Robots {
+    /// Reads `file` in the standard dialect. This cannot fail.
+    pub fn parse(file: impl AsRef<[u8]>) -> Self {
+        Self::parse_as(file, Dialect::Standard)
+    }
+
+    /// Reads `file` in `dialect`.
+    pub fn parse_as(file: impl AsRef<[u8]>, dialect: Dialect) -> Self {
+        let file = file.as_ref();
+        // One byte past the limit is enough to tell that the file went on.
+        let file = file[..file.len().min(MAX_ROBOTS_BYTES + 1)].into();
+        Self { file, dialect, readings: Default::default(), clean_params: OnceLock::new() }
+    }
+
+    fn reading(&self, dialect: Dialect) -> &Reading {
+        let dialect = dialect.for_agent(&Agent::unnamed());
+        self.readings[dialect as usize].get_or_init(|| {
+            let outline = Outline::read(&self.file, dialect).into_owned();
+            Box::new(Reading { index: NameIndex::new(&outline), outline })
+        })
+    }
+
+    pub(crate) fn outline(&self) -> &Outline<'static> {
+        &self.reading(self.dialect).outline
+    }
+
+    pub(crate) fn select(&self, agent: &Agent, dialect: Dialect) -> (&Outline<'static>, Selection) {
+        let Reading { outline, index } = self.reading(dialect.for_agent(agent));
+        (outline, outline.select_with(agent, index.as_ref()))
+    }
+
+    /// Compiles what the file asks of one robot. Keep the result: it is what answers quickly.
+    pub fn for_agent(&self, agent: impl Into<Agent>) -> Policy {
+        let (outline, selection) = self.select(&agent.into(), self.dialect);
+        Policy::compile(outline, &selection, self.dialect)
+    }
+
+    /// The dialect that was asked for.
+    pub fn dialect(&self) -> Dialect {
+        self.dialect
+    }
+
+    /// The robots that the file names, in order, each once and without its version. `*` is not
+    /// among them.
+    pub fn agents(&self) -> Vec<Agent> {
+        let naming = self.outline().dialect.choices().naming;
+        let mut seen = HashSet::new();
+        let values = self.outline().values(Key::UserAgent).filter(|value| !is_star(value));
+        let names = values.map(|value| {
+            trim(
+                naming.spellings(value)[1]
+                    .split(|byte| b"(*".contains(byte))
+                    .next()
+                    .unwrap_or(value),
+            )
+        });
+        let agents =
+            names.filter(|name| !name.is_empty() && seen.insert(name.to_ascii_lowercase()));
+        agents.map(|name| Agent::new(&lossy(name))).collect()
+    }
+
+    fn texts(&self, key: Key) -> impl Iterator<Item = String> {
+        self.outline().values(key).filter(|value| !value.is_empty()).map(lossy)
+    }
+
+    /// The Sitemap URLs as written, in order, each once.
+    pub fn sitemaps(&self) -> Vec<String> {
+        let mut seen = HashSet::new();
+        self.texts(Key::Sitemap).filter(|url| seen.insert(url.clone())).collect()
+    }
+
+    /// The first Robot-version, such as `2.0`.
+    pub fn version(&self) -> Option<String> {
+        let mut words = self.outline().values(Key::RobotVersion).flat_map(words);
+        words.find(|word| word[0].is_ascii_digit()).map(lossy)
+    }
+
+    /// The first Host: the site's main mirror.
+    pub fn host(&self) -> Option<String> {
+        self.texts(Key::Host).next()
+    }
+
+    /// The Comment lines, which are meant for a robot's operator.
+    pub fn comments(&self) -> Vec<String> {
+        self.texts(Key::Comment).collect()
+    }
+
+    /// The URLs of every License line (RSL), whichever group it stands in.
+    pub fn licenses(&self) -> Vec<String> {
+        self.texts(Key::License).collect()
+    }
+
+    /// The Clean-param lines.
+    pub fn clean_params(&self) -> &[CleanParam] {
+        self.clean_params.get_or_init(|| {
+            self.outline().values(Key::CleanParam).filter_map(CleanParam::parse).collect()
+        })
+    }
+
+    /// `url` without the query parameters that Clean-param says do not change its page.
+    ///
+    /// ```
+    /// let robots = doorsign::Robots::parse("Clean-param: ref&sid /forum/\n");
+    /// assert_eq!(robots.clean_url("/forum/t?sid=9&id=1"), "/forum/t?id=1");
+    /// ```
+    pub fn clean_url<'a>(&self, url: &'a str) -> Cow<'a, str> {
+        clean_param::clean_url(self.clean_params(), url)
+    }
+
+    /// The `key: value` lines with other keys, such as `Noindex`.
+    pub fn unknown_records(&self) -> Vec<UnknownRecord> {
+        let outline = self.outline();
+        let unknown = outline.records.iter().filter(|record| record.key == Key::Unknown);
+        let pairs = unknown.filter_map(|record| {
+            let text = lossy(outline.value(record));
+            let (key, value) = text.split_once(':')?;
+            Some(UnknownRecord {
+                line: record.line,
+                key: key.trim().to_owned(),
+                value: value.trim().to_owned(),
+            })
+        });
+        pairs.collect()
+    }
+
+    /// Whether the body is a web page, as servers send in place of a missing file. Any rules in it
+    /// still count.
+    pub fn is_html(&self) -> bool {
+        looks_like_html(&self.outline().text.bytes)
+    }
+
+    /// Whether the file is longer than its dialect reads, so that later lines do not count.
+    pub fn is_truncated(&self) -> bool {
+        self.outline().text.truncated
+    }
+}

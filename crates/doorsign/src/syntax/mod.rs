@@ -1,0 +1,14 @@
+//! The one reader: bytes to lines, lines to records, records to groups.
+
+mod key;
+mod line;
+mod outline;
+mod reader;
+mod repair;
+mod text;
+
+pub use key::Key;
+pub use line::{Line, Parts, lines};
+pub use outline::{Outline, Record, Run};
+pub use repair::{Change, Mend, Repair, Repairs};
+pub use text::{Text, looks_like_html};

@@ -1,0 +1,123 @@
+//! One pass over the text, from lines to records.
+
+use super::line::is_blank;
+use super::{Change, Key, Line, Mend, Outline, Parts, Record, Repairs, Text, lines, repair};
+use crate::Dialect;
+use crate::dialect::Choices;
+use crate::limits::GOOGLE_LINE_BYTES;
+use crate::simd::{self, Lanes};
+
+impl<'a> Outline<'a> {
+    /// Reads `file` in `dialect`. This cannot fail.
+    pub fn read(file: &'a [u8], dialect: Dialect) -> Self {
+        Self::read_with(file, dialect, dialect.choices().repairs)
+    }
+
+    /// Reads `file` in `dialect`, but with these repairs in place of its own.
+    pub fn read_with(file: &'a [u8], dialect: Dialect, repairs: Repairs) -> Self {
+        let choices = dialect.choices();
+        let text =
+            if choices.google_faults { Text::as_google_reads(file) } else { Text::new(file) };
+        let bytes = text.bytes.clone();
+        let mut outline = Self::empty(text, dialect, repairs);
+        outline.records.reserve(bytes.len() / 24 + 4);
+
+        let (mut start, mut number) = (0, 0);
+        while start < bytes.len() {
+            number += 1;
+            let line = match plain_record(&bytes, start, number, &choices, repairs) {
+                Some((record, line)) => {
+                    outline.push(record);
+                    line
+                }
+                None => {
+                    let line = Line::at(&bytes, start, start);
+                    outline.read_line(&bytes[line.span.clone()], start, number, &choices);
+                    line
+                }
+            };
+            start = line.next;
+        }
+        outline.end_group();
+        outline
+    }
+
+    fn read_line(&mut self, line: &[u8], offset: usize, number: u32, choices: &Choices) {
+        if is_blank(line) {
+            if !choices.modern {
+                self.end_group();
+            }
+        } else if line[0] == b'#' {
+            // A comment.
+        } else if let Some((text, repairs)) = repair::mend_line(line, self.repairs) {
+            let offset = self.keep_mended(&text);
+            for Line { span, .. } in lines(&text) {
+                self.read_as_written(&text[span.clone()], offset + span.start, number, choices);
+            }
+            self.mends.push(Mend { line: number, change: Change::Replace, text, repairs });
+        } else {
+            self.read_as_written(line, offset, number, choices);
+        }
+    }
+
+    fn read_as_written(&mut self, line: &[u8], offset: usize, number: u32, choices: &Choices) {
+        let google = choices.google_faults;
+        let Parts { content, pair } =
+            if google { Parts::as_google_reads(line) } else { Parts::of(line) };
+        if content.is_empty() {
+            return;
+        }
+        let (key, span) = match pair {
+            None => (Key::Unreadable, content),
+            Some((key, value)) => {
+                let key =
+                    if google { Key::as_google_reads(&line[key]) } else { Key::exact(&line[key]) };
+                key.filter(|&key| choices.modern || key != Key::Allow)
+                    .map_or((Key::Unknown, content), |key| (key, value))
+            }
+        };
+        let (start, end) = ((offset + span.start) as u32, (offset + span.end) as u32);
+        self.push(Record { key, canonical: false, line: number, start, end });
+    }
+}
+
+/// The short cut for the commonest lines: a well-spelt key and a value with nothing odd in it,
+/// which no repair would change and every dialect splits alike.
+#[inline(always)]
+fn plain_record(
+    text: &[u8],
+    line_start: usize,
+    number: u32,
+    choices: &Choices,
+    repairs: Repairs,
+) -> Option<(Record, Line)> {
+    let rest = &text[line_start..];
+    let (key, length) = match rest[0] | 0x20 {
+        b'd' if opens_with(rest, b"disallow:") => (Key::Disallow, 9),
+        b'u' if opens_with(rest, b"user-agent:") => (Key::UserAgent, 11),
+        b'a' if opens_with(rest, b"allow:") && choices.modern => (Key::Allow, 6),
+        b's' if opens_with(rest, b"sitemap:") => (Key::Sitemap, 8),
+        _ => return None,
+    };
+    let start = line_start + length + usize::from(rest.get(length) == Some(&b' '));
+    let mut end = simd::find(text, start, Lanes::odd);
+    let mut canonical = true;
+    if !matches!(text.get(end), None | Some(b'\n' | b'\r')) {
+        canonical = text[end] == b'$' && matches!(text.get(end + 1), None | Some(b'\n' | b'\r'));
+        end = simd::find(text, end, |bytes| bytes.outside(b'$', b'~'));
+    }
+    let line = matches!(text.get(end), None | Some(b'\n' | b'\r'))
+        .then(|| Line::at(text, line_start, end))?;
+    let value = &text[start..end];
+    let suspect = repairs.has_likely() || value.starts_with(b".");
+    let record = Record { key, canonical, line: number, start: start as u32, end: end as u32 };
+    (!suspect && line.span.len() <= GOOGLE_LINE_BYTES).then_some((record, line))
+}
+
+#[inline(always)]
+fn opens_with<const N: usize>(text: &[u8], lower_case: &[u8; N]) -> bool {
+    let case_bits = lower_case.map(|byte| if byte.is_ascii_alphabetic() { 0x20 } else { 0 });
+    text.first_chunk::<N>().is_some_and(|start| {
+        std::array::from_fn::<u8, N, _>(|at| start[at] | case_bits[at]) == *lower_case
+    })
+}

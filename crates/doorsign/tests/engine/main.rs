@@ -1,0 +1,12 @@
+//! Tests of the engine through its public API.
+
+mod agents;
+mod generate;
+mod google;
+mod limits;
+mod naive;
+mod notices;
+mod records;
+mod repairs;
+mod schedule;
+mod urls;
