@@ -1,4 +1,4 @@
-"""Answer lines of FILE, AGENT and URL, tab-separated, with Google's parser: 1 allows, 0 does not."""
+"""Answer lines of FILE, AGENT and URL with Google's parser: 1 allows, 0 does not."""
 
 import functools
 import sys

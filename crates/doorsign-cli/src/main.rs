@@ -30,12 +30,14 @@ struct Cli {
 enum Command {
     Check(commands::check::Args),
     Show(commands::show::Args),
+    Page(commands::page::Args),
 }
 
 fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Check(args) => commands::check::run(&args),
         Command::Show(args) => commands::show::run(&args),
+        Command::Page(args) => commands::page::run(&args),
     };
     let status = outcome.unwrap_or_else(|error| {
         if output::is_closed_pipe(&error) {

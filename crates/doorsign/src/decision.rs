@@ -7,6 +7,7 @@ use std::time::{Duration, SystemTime};
 use crate::matcher::Entry;
 use crate::named::named_enum;
 use crate::selection::Basis;
+use crate::syntax::Key;
 use crate::{MAX_URL_BYTES, Policy, Window};
 
 named_enum! {
@@ -83,21 +84,25 @@ impl Cause {
     }
 }
 
-/// The line of robots.txt that decided. It displays as that line: `Disallow: /cart`.
+/// A line of robots.txt that decided something. It displays as that line: `Disallow: /cart`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Rule<'a> {
     line: u32,
-    directive: Directive<'a>,
+    key: Key,
+    value: Value<'a>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Directive<'a> {
-    Allow(&'a [u8]),
-    Disallow(&'a [u8]),
-    VisitTime(Window),
+enum Value<'a> {
+    Written(&'a [u8]),
+    Window(Window),
 }
 
 impl<'a> Rule<'a> {
+    pub(crate) fn new(line: u32, key: Key, value: &'a [u8]) -> Self {
+        Self { line, key, value: Value::Written(value) }
+    }
+
     /// Its line in the file, from 1.
     pub fn line(&self) -> u32 {
         self.line
@@ -105,23 +110,16 @@ impl<'a> Rule<'a> {
 
     /// Its value as the file wrote it, after any repair.
     pub fn value(&self) -> Cow<'a, str> {
-        match self.directive {
-            Directive::Allow(pattern) | Directive::Disallow(pattern) => {
-                String::from_utf8_lossy(pattern)
-            }
-            Directive::VisitTime(window) => window.to_string().into(),
+        match self.value {
+            Value::Written(value) => String::from_utf8_lossy(value),
+            Value::Window(window) => window.to_string().into(),
         }
     }
 }
 
 impl fmt::Display for Rule<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let key = match self.directive {
-            Directive::Allow(_) => "Allow",
-            Directive::Disallow(_) => "Disallow",
-            Directive::VisitTime(_) => "Visit-time",
-        };
-        write!(f, "{key}: {}", self.value())
+        write!(f, "{}: {}", self.key.name(), self.value())
     }
 }
 
@@ -154,13 +152,11 @@ impl<'a> Decision<'a> {
     /// The rule that decided, if one did. For [`Verdict::Wait`], the window that opens next.
     pub fn rule(&self) -> Option<Rule<'a>> {
         if let Some((_, window, line)) = self.opening() {
-            return Some(Rule { line, directive: Directive::VisitTime(window) });
+            return Some(Rule { line, key: Key::VisitTime, value: Value::Window(window) });
         }
         let entry = self.entry?;
-        let pattern = self.policy.matcher.written(entry);
-        let directive =
-            if entry.allows() { Directive::Allow(pattern) } else { Directive::Disallow(pattern) };
-        Some(Rule { line: entry.line(), directive })
+        let key = if entry.allows() { Key::Allow } else { Key::Disallow };
+        Some(Rule::new(entry.line(), key, self.policy.matcher.written(entry)))
     }
 
     /// The line of that rule, from 1.

@@ -3,7 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use crate::{Access, Agent, Crawler, Dialect, Policy, Robots, Schedule};
+use crate::terms::{NO_TERMS, Terms};
+use crate::{Access, Agent, Crawler, Dialect, Policy, Robots, Schedule, Signal};
 
 /// What a file does to one robot.
 #[derive(Debug, Clone)]
@@ -17,8 +18,19 @@ pub struct Effect {
     pub group_line: Option<u32>,
     /// How much of the site it may fetch.
     pub access: Access,
-    /// When and how often.
-    pub schedule: Arc<Schedule>,
+    terms: Option<Arc<Terms>>,
+}
+
+impl Effect {
+    /// When and how often it may come.
+    pub fn schedule(&self) -> &Schedule {
+        &self.terms.as_deref().unwrap_or(&NO_TERMS).schedule
+    }
+
+    /// What it may use the content for.
+    pub fn signals(&self) -> &[Signal] {
+        &self.terms.as_deref().unwrap_or(&NO_TERMS).signals
+    }
 }
 
 impl Robots {
@@ -30,7 +42,7 @@ impl Robots {
         let agents = std::iter::once(Agent::unnamed()).chain(known).chain(self.agents());
 
         // Thousands of robots may share thousands of rules, which are then compiled once.
-        let (mut accesses, mut schedules) = (HashMap::new(), HashMap::new());
+        let (mut accesses, mut all_terms) = (HashMap::new(), HashMap::new());
         let effects =
             agents.filter(|agent| seen.insert(agent.name().to_ascii_lowercase())).map(|agent| {
                 let (outline, selection) = self.select(&agent, self.dialect());
@@ -40,16 +52,16 @@ impl Robots {
                     .or_insert_with(|| {
                         Policy::compile(outline, &selection, self.dialect()).access()
                     });
-                let schedule = schedules
+                let terms = all_terms
                     .entry((dialect, selection.runs.clone()))
-                    .or_insert_with(|| Arc::new(Schedule::of(outline, &selection)))
+                    .or_insert_with(|| Terms::of(outline, &selection).map(Arc::from))
                     .clone();
                 Effect {
                     agent,
                     dialect,
                     group_line: Some(selection.line).filter(|&line| line > 0),
                     access,
-                    schedule,
+                    terms,
                 }
             });
         effects.collect()

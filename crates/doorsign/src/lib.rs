@@ -46,7 +46,9 @@ mod schedule;
 mod selection;
 mod simd;
 mod syntax;
+mod terms;
 mod url;
+mod usage;
 
 pub use access::Access;
 pub use agent::Agent;
@@ -61,12 +63,15 @@ pub use notice::Notice;
 pub use policy::Policy;
 pub use robots::{Robots, UnknownRecord};
 pub use schedule::{RequestRate, Schedule, Window};
+pub use usage::{Preference, Signal, Usage, Use};
 
 /// What the other doorsign crates share with this one. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::notice::excerpt;
     pub use crate::syntax::{
         Change, Key, Line, Mend, Outline, Parts, Record, Repair, Repairs, Run, lines,
     };
-    pub use crate::url::complete_url;
+    pub use crate::url::{complete_url, pattern_matches};
+    pub use crate::usage::{Preferences, parse_content_signal, parse_content_usage};
 }

@@ -7,7 +7,7 @@ use crate::bytes::{find_ignoring_case, lossy};
 use crate::schedule::Entry;
 use crate::selection::Selection;
 use crate::syntax::{Key, Outline, Record, Repairs};
-use crate::{Agent, Dialect, Robots};
+use crate::{Agent, Dialect, Robots, Signal};
 
 /// A line that concerns a robot and was not understood, or may not mean what it says.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -127,12 +127,18 @@ fn misreading(outline: &Outline<'_>, record: &Record) -> Option<Notice> {
                 excerpt(value)
             )
         }
-        key if key.is_schedule() && Entry::parse(key, value).is_none() => {
+        key if makes_no_sense(key, value) => {
             format!("{} makes no sense as a {} and is ignored", excerpt(value), key.name())
         }
         _ => return None,
     };
     Some(Notice { line: record.line, message })
+}
+
+/// Whether a schedule or signal line says nothing that can be obeyed.
+pub fn makes_no_sense(key: Key, value: &[u8]) -> bool {
+    (key.is_schedule() && Entry::parse(key, value).is_none())
+        || (key.is_signal() && Signal::parse(key, value, 0).is_none())
 }
 
 /// The start of a line's text, quoted, with control characters escaped.

@@ -6,8 +6,9 @@ use crate::matcher::{Builder, Entry, Matcher};
 use crate::schedule::Schedule;
 use crate::selection::{Basis, Selection};
 use crate::syntax::Outline;
+use crate::terms::{NO_TERMS, Terms};
 use crate::url::{self, PathForm};
-use crate::{Agent, Cause, Decision, Dialect};
+use crate::{Agent, Cause, Decision, Dialect, Signal, Usage};
 
 /// What one robots.txt asks of one robot. Parse once, then ask about any number of URLs.
 ///
@@ -25,17 +26,12 @@ use crate::{Agent, Cause, Decision, Dialect};
 pub struct Policy {
     pub(crate) matcher: Matcher,
     /// Most sites have none, so it is kept out of line.
-    extras: Option<Box<Extras>>,
+    terms: Option<Box<Terms>>,
     pub(crate) group_line: u32,
     pub(crate) basis: Basis,
     pub(crate) path_form: PathForm,
     dialect: Dialect,
     truncated: bool,
-}
-
-#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
-struct Extras {
-    schedule: Schedule,
 }
 
 impl Policy {
@@ -65,11 +61,9 @@ impl Policy {
         let mut builder = Builder::with_capacity(choices, count, bytes);
         rules.for_each(|rule| builder.add(rule, outline.value(rule)));
 
-        let schedule = Schedule::of(outline, selection);
-        let extras = (!schedule.is_empty()).then(|| Box::new(Extras { schedule }));
         Self {
             matcher: builder.finish(),
-            extras,
+            terms: Terms::of(outline, selection),
             group_line: selection.line,
             basis: selection.basis,
             path_form: match (choices.google_faults, asked) {
@@ -147,8 +141,31 @@ impl Policy {
 
     /// The robot's Crawl-delay, Request-rate and Visit-time.
     pub fn schedule(&self) -> &Schedule {
-        static EMPTY: Schedule = Schedule::EMPTY;
-        self.extras.as_ref().map_or(&EMPTY, |extras| &extras.schedule)
+        &self.terms().schedule
+    }
+
+    /// What the file says that the content of `url` may be used for.
+    pub fn usage(&self, url: impl AsRef<[u8]>) -> Usage<'_> {
+        let (url, signals) = (url.as_ref(), self.signals());
+        if signals.is_empty() {
+            return Usage::default();
+        }
+        let path = url::path(url, PathForm::Canonical);
+        path.map(|path| Usage::of(signals, &path, self.allows(url))).unwrap_or_default()
+    }
+
+    /// The robot's Content-Usage and Content-Signal lines.
+    pub fn signals(&self) -> &[Signal] {
+        &self.terms().signals
+    }
+
+    /// The URLs of the RSL licences that apply to the robot.
+    pub fn licenses(&self) -> &[String] {
+        &self.terms().licenses
+    }
+
+    fn terms(&self) -> &Terms {
+        self.terms.as_deref().unwrap_or(&NO_TERMS)
     }
 
     /// The first `User-agent` line of the groups that apply, if any does.
@@ -168,10 +185,7 @@ impl Policy {
 
     /// The memory that this policy holds, for caches with a budget.
     pub fn memory_bytes(&self) -> usize {
-        let extras = self
-            .extras
-            .as_ref()
-            .map_or(0, |extras| size_of::<Extras>() + extras.schedule.heap_bytes());
-        size_of::<Self>() + self.matcher.heap_bytes() + extras
+        let terms = self.terms.as_deref().map_or(0, Terms::memory_bytes);
+        size_of::<Self>() + self.matcher.heap_bytes() + terms
     }
 }

@@ -159,3 +159,13 @@ pub fn complete_url(typed: &[u8]) -> Cow<'_, [u8]> {
         typed.into()
     }
 }
+
+/// Whether a pattern in robots.txt's syntax matches a URL. Other formats borrow that syntax.
+pub fn pattern_matches<'a>(url: &'a [u8]) -> impl Fn(&[u8]) -> bool + use<'a> {
+    let path = path(url, PathForm::Canonical);
+    move |pattern| {
+        let mut canonical = Vec::new();
+        canonical::push_pattern(pattern, &mut canonical);
+        path.as_ref().is_ok_and(|path| crate::matcher::glob::matches(&canonical, path))
+    }
+}

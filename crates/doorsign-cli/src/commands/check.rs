@@ -5,7 +5,7 @@ use std::time::SystemTime;
 
 use anyhow::{Result, ensure};
 use doorsign::internal::complete_url;
-use doorsign::{Agent, Decision, Dialect, Policy, Robots, Verdict};
+use doorsign::{Agent, Decision, Dialect, Policy, Robots, Usage, Verdict};
 use serde::Serialize;
 
 use crate::output::{Rows, Stdout, TableFormat};
@@ -51,6 +51,9 @@ struct Row<'a> {
     interval: Option<f64>,
     opens_at: Option<String>,
     dialect: &'static str,
+    usage: serde_json::Value,
+    #[serde(skip)]
+    signals: Usage<'a>,
 }
 
 /// One `--agent` and what the file asks of it.
@@ -133,7 +136,10 @@ impl Checker<'_> {
         for asker in &self.askers {
             let decision = asker.policy.check_at(&url, time);
             self.status = self.status.max(decision.verdict().into());
+            let signals = asker.policy.usage(&url);
             let row = Row {
+                usage: super::usage_to_json(|purpose| signals.get(purpose)),
+                signals,
                 url: &shown,
                 agent: asker.given,
                 verdict: decision.verdict().as_str(),
@@ -178,6 +184,9 @@ impl Checker<'_> {
             row.interval.filter(|_| matches!(verdict, Verdict::Allow | Verdict::Wait))
         {
             write!(out, " {}", Styled(FAINT, format_args!("Leave {seconds} s between requests.")))?;
+        }
+        if row.signals != Usage::default() {
+            write!(out, " Use: {}.", super::describe_usage(|purpose| row.signals.get(purpose)))?;
         }
         if let Some((dialect, own)) = own.filter(|(_, own)| own.verdict() != verdict) {
             let line = own.line().map_or_else(String::new, |line| format!(" by line {line}"));

@@ -1,9 +1,10 @@
 //! One file for each command: its flags, and how its results are printed.
 
 pub mod check;
+pub mod page;
 pub mod show;
 
-use doorsign::{Agent, Dialect, Notice, Robots};
+use doorsign::{Agent, Dialect, Notice, Preference, Robots, Use};
 
 use crate::terminal;
 
@@ -27,4 +28,17 @@ fn warn_of_notices(source: impl std::fmt::Display, robots: &Robots, agents: &[Ag
             terminal::warning(format_args!("{source}, {first}; {more} may be misread too"));
         }
     }
+}
+
+fn usage_to_json(preference: impl Fn(Use) -> Preference) -> serde_json::Value {
+    Use::ALL.iter().map(|&purpose| (purpose.as_str(), preference(purpose).as_str())).collect()
+}
+
+/// "train-ai disallow, search allow": the uses that something is said about.
+fn describe_usage(preference: impl Fn(Use) -> Preference) -> String {
+    let stated = Use::ALL.iter().filter(|&&purpose| preference(purpose) != Preference::Unknown);
+    stated
+        .map(|&purpose| format!("{purpose} {}", preference(purpose)))
+        .collect::<Vec<_>>()
+        .join(", ")
 }

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use anyhow::Result;
-use doorsign::{Access, Agent, Dialect, Effect, Purpose, Robots, Schedule, Window};
+use doorsign::{Access, Agent, Dialect, Effect, Purpose, Robots, Schedule, Signal, Window};
 use serde_json::{Value, json};
 
 use crate::output::{self, Format, Stdout};
@@ -11,7 +11,7 @@ use crate::source::Source;
 use crate::status::Status;
 use crate::terminal::{BAD, FAINT, GOOD, HEADING, MIXED, Styled, count, safe};
 
-/// Show what a robots.txt does: who is shut out, schedules and sitemaps
+/// Show what a robots.txt does: who is shut out, schedules, use signals and sitemaps
 #[derive(clap::Args)]
 pub struct Args {
     /// The robots.txt: a file, or - for stdin
@@ -34,6 +34,7 @@ pub fn run(args: &Args) -> Result<Status> {
         Format::Text => {
             write_access(&mut out, &effects)?;
             write_schedules(&mut out, &effects)?;
+            write_signals(&mut out, &effects)?;
             write_records(&mut out, &robots)?;
         }
     }
@@ -65,7 +66,7 @@ fn to_json(robots: &Robots, effects: &[Effect]) -> Value {
 
 fn effect_to_json(effect: &Effect) -> Value {
     let crawler = effect.agent.crawler();
-    let rates = effect.schedule.request_rates().iter().map(|rate| {
+    let rates = effect.schedule().request_rates().iter().map(|rate| {
         let window = rate.window.as_ref().map(Window::to_string);
         json!({"requests": rate.requests, "seconds": rate.period.as_secs_f64(), "window": window})
     });
@@ -78,10 +79,15 @@ fn effect_to_json(effect: &Effect) -> Value {
         "operator": crawler.map(|crawler| crawler.operator),
         "verified": crawler.map(|crawler| crawler.verified),
         "may_ignore": crawler.map(|crawler| crawler.may_ignore),
-        "crawl_delay": effect.schedule.crawl_delay().map(|delay| delay.as_secs_f64()),
+        "crawl_delay": effect.schedule().crawl_delay().map(|delay| delay.as_secs_f64()),
+        "signals": effect.signals().iter().map(signal_to_json).collect::<Value>(),
         "request_rates": rates.collect::<Value>(),
-        "visit_times": effect.schedule.visit_times().iter().map(Window::to_string).collect::<Value>(),
+        "visit_times": effect.schedule().visit_times().iter().map(Window::to_string).collect::<Value>(),
     })
+}
+
+fn signal_to_json(signal: &Signal) -> Value {
+    json!({"line": signal.rule().line(), "path": signal.path(), "usage": super::usage_to_json(|purpose| signal.get(purpose))})
 }
 
 fn purpose(effect: &Effect) -> Option<Purpose> {
@@ -178,16 +184,37 @@ fn describe(schedule: &Schedule) -> String {
     delay.into_iter().chain(rates).chain(windows).collect::<Vec<_>>().join(", ")
 }
 
+/// Those who share the `*` group need not be listed.
+fn whom(effects: &[&Effect]) -> String {
+    if effects[0].agent.name() == "*" { "any robot".to_owned() } else { names(effects) }
+}
+
+fn write_signals(out: &mut Stdout, effects: &[Effect]) -> io::Result<()> {
+    let rows =
+        gather(effects.iter().filter(|effect| !effect.signals().is_empty()), Effect::signals);
+    if !rows.is_empty() {
+        writeln!(out, "\n{}", Styled(HEADING, "Use signals"))?;
+    }
+    for (signals, effects) in &rows {
+        for signal in *signals {
+            let place =
+                signal.path().map_or_else(String::new, |path| format!(" on {}", safe(path)));
+            let stated = super::describe_usage(|purpose| signal.get(purpose));
+            let line = Styled(FAINT, format_args!("(line {})", signal.rule().line()));
+            writeln!(out, "  {}{place}: {stated} {line}", whom(effects))?;
+        }
+    }
+    Ok(())
+}
+
 fn write_schedules(out: &mut Stdout, effects: &[Effect]) -> io::Result<()> {
-    let scheduled = || effects.iter().filter(|effect| !effect.schedule.is_empty());
-    let rows = gather(scheduled(), |effect| &*effect.schedule);
+    let scheduled = || effects.iter().filter(|effect| !effect.schedule().is_empty());
+    let rows = gather(scheduled(), |effect| effect.schedule());
     if !rows.is_empty() {
         writeln!(out, "\n{} {}", Styled(HEADING, "Schedules"), Styled(FAINT, "(times in UTC)"))?;
     }
     for (schedule, effects) in &rows {
-        let who =
-            if effects[0].agent.name() == "*" { "any robot".to_owned() } else { names(effects) };
-        writeln!(out, "  {who}: {}", describe(schedule))?;
+        writeln!(out, "  {}: {}", whom(effects), describe(schedule))?;
     }
     let mut heedless: Vec<&str> = effects
         .iter()
@@ -197,7 +224,7 @@ fn write_schedules(out: &mut Stdout, effects: &[Effect]) -> io::Result<()> {
         .map(|crawler| crawler.operator)
         .collect();
     heedless.dedup();
-    if scheduled().any(|effect| effect.schedule.crawl_delay().is_some()) {
+    if scheduled().any(|effect| effect.schedule().crawl_delay().is_some()) {
         writeln!(
             out,
             "  {}",

@@ -2,6 +2,7 @@
 
 mod check;
 mod docs;
+mod page;
 mod show;
 
 use std::io::Write;

@@ -7,8 +7,7 @@ use std::time::{Duration, SystemTime};
 
 pub use window::Window;
 
-use crate::selection::Selection;
-use crate::syntax::Outline;
+use crate::syntax::Key;
 
 /// One schedule line that makes sense.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -74,27 +73,16 @@ impl Schedule {
         visit_lines: Vec::new(),
     };
 
-    /// The schedule lines that stand directly below the selected robot's name.
-    pub(crate) fn of(outline: &Outline<'_>, selection: &Selection) -> Self {
-        let mut schedule = Self::EMPTY;
-        if outline.dialect.choices().schedule {
-            for record in outline.own_records(selection).filter(|record| record.key.is_schedule()) {
-                if let Some(entry) = Entry::parse(record.key, outline.value(record)) {
-                    schedule.add(entry, record.line);
-                }
-            }
-        }
-        schedule
-    }
-
-    fn add(&mut self, entry: Entry, line: u32) {
-        match entry {
-            Entry::Delay(delay) => self.crawl_delay = self.crawl_delay.max(Some(delay)),
-            Entry::Rate(rate) => self.rates.push(rate),
-            Entry::Visit(window) => {
+    /// Adds one line, if its value makes sense.
+    pub(crate) fn read(&mut self, key: Key, value: &[u8], line: u32) {
+        match Entry::parse(key, value) {
+            Some(Entry::Delay(delay)) => self.crawl_delay = self.crawl_delay.max(Some(delay)),
+            Some(Entry::Rate(rate)) => self.rates.push(rate),
+            Some(Entry::Visit(window)) => {
                 self.visit_times.push(window);
                 self.visit_lines.push(line);
             }
+            None => {}
         }
     }
 

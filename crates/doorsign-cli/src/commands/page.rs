@@ -1,0 +1,228 @@
+//! `doorsign page`: what may this robot do with this page?
+
+use std::io::{self, Write};
+use std::time::SystemTime;
+
+use anyhow::{Context, Result, ensure};
+use doorsign::internal::complete_url;
+use doorsign::{Agent, Dialect, Preference, Robots, Use, Verdict};
+use doorsign_page::{Links, MAX_PAGE_BYTES, Page, Permissions, Ruling, TdmRep};
+use serde::{Serialize, Serializer};
+use serde_json::{Value, json};
+
+use crate::output::{self, Format, Stdout};
+use crate::source::Source;
+use crate::status::Status;
+use crate::terminal::{self, BAD, FAINT, GOOD, MIXED, Styled, count, safe};
+use crate::time;
+
+/// Say what a robot may do with a page: index, follow, archive, train
+#[derive(clap::Args)]
+pub struct Args {
+    /// The page: a file, or - for stdin
+    source: Source,
+    /// A response header, such as 'X-Robots-Tag: noindex'; repeat it for several
+    #[arg(long = "header", short = 'H', value_name = "K: V", value_parser = parse_header)]
+    headers: Vec<(String, String)>,
+    /// The robot's name or whole User-Agent header [default: a robot that the page does not name]
+    #[arg(long, value_name = "NAME")]
+    agent: Option<String>,
+    /// The page's own URL, against which its links are resolved
+    #[arg(long)]
+    url: Option<String>,
+    /// The site's robots.txt, for one verdict on the whole; it needs --url
+    #[arg(long, value_name = "SOURCE")]
+    robots: Option<Source>,
+    /// Whose reading of robots.txt to follow
+    #[arg(long, default_value = "standard", ignore_case = true, value_parser = super::dialect_parser())]
+    dialect: Dialect,
+    /// The site's tdmrep.json; it needs --url
+    #[arg(long, value_name = "SOURCE")]
+    tdmrep: Option<Source>,
+    /// Answer for this moment, such as 2026-03-01T13:00:00Z [default: now]
+    #[arg(long, value_name = "TIME", value_parser = time::parse)]
+    at: Option<SystemTime>,
+    /// List every link in text output; JSON always does
+    #[arg(long)]
+    links: bool,
+    /// How to print the result
+    #[arg(long, value_enum, ignore_case = true, default_value = "text")]
+    format: Format,
+}
+
+fn parse_header(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) = text.split_once(':').ok_or("write it as 'Name: value'")?;
+    Ok((name.to_owned(), value.to_owned()))
+}
+
+pub fn run(args: &Args) -> Result<Status> {
+    let sources = [Some(&args.source), args.robots.as_ref(), args.tdmrep.as_ref()];
+    ensure!(
+        sources.iter().filter(|&&source| source == Some(&Source::Stdin)).count() <= 1,
+        "only one input can come from stdin"
+    );
+    ensure!(
+        args.url.is_some() || sources[1..] == [None, None],
+        "--robots and --tdmrep need the page's URL; add --url"
+    );
+    let agent = args.agent.as_deref().map_or_else(Agent::unnamed, Agent::new);
+    let body = args.source.read(MAX_PAGE_BYTES, "page")?;
+    let policy = args.robots.as_ref().map(|source| {
+        let robots = Robots::parse_as(source.read_robots()?, args.dialect);
+        super::warn_of_notices(source, &robots, std::slice::from_ref(&agent));
+        anyhow::Ok(robots.for_agent(&agent))
+    });
+    let policy = policy.transpose()?;
+    let tdmrep = args.tdmrep.as_ref().map(|source| {
+        TdmRep::parse(source.read(doorsign::MAX_ROBOTS_BYTES, "tdmrep.json")?)
+            .with_context(|| source.to_string())
+    });
+    let tdmrep = tdmrep.transpose()?;
+
+    let mut page = Page::new(&body).headers(args.headers.iter().cloned());
+    if let Some(url) = &args.url {
+        page = page.url(&String::from_utf8_lossy(&complete_url(url.as_bytes())))?;
+    }
+    page = policy.iter().fold(page, Page::policy);
+    page = tdmrep.iter().fold(page, Page::tdmrep);
+    let permissions = page.permissions(&agent, args.at.unwrap_or_else(SystemTime::now))?;
+    let links = page.links(&permissions)?;
+
+    permissions.warnings.iter().for_each(terminal::warning);
+    let mut out = output::stdout();
+    match args.format {
+        Format::Json => {
+            output::write_json(&mut out, &Report { fields: to_json(&permissions), links })?
+        }
+        Format::Text => write_text(&mut out, &permissions, links, args.links)?,
+    }
+    out.flush()?;
+    let fetch = permissions.fetch.map_or(Status::Yes, |(verdict, _)| verdict.into());
+    Ok(fetch.max(if permissions.index.allowed && permissions.follow.allowed {
+        Status::Yes
+    } else {
+        Status::No
+    }))
+}
+
+#[derive(Serialize)]
+struct Report {
+    #[serde(flatten)]
+    fields: Value,
+    #[serde(serialize_with = "stream_links")]
+    links: Links,
+}
+
+fn stream_links<S: Serializer>(links: &Links, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer
+        .collect_seq(links.clone().map(|link| json!({"url": link.url, "follow": link.follow})))
+}
+
+/// Each yes-or-no answer by its name in JSON. The first three are always shown as text.
+fn rulings(page: &Permissions) -> [(&'static str, &Ruling); 8] {
+    [
+        ("index", &page.index),
+        ("follow", &page.follow),
+        ("train", &page.train),
+        ("archive", &page.archive),
+        ("snippet", &page.snippet),
+        ("translate", &page.translate),
+        ("index_images", &page.index_images),
+        ("train_on_images", &page.train_on_images),
+    ]
+}
+
+fn to_json(page: &Permissions) -> Value {
+    let source = |source: &doorsign_page::Source| json!({"place": source.place.as_str(), "line": source.line, "text": &*source.text});
+    let sources = rulings(page).map(|(name, ruling)| (name, ruling.source.as_ref()));
+    let fetch_source = ("fetch", page.fetch.as_ref().and_then(|(_, source)| source.as_ref()));
+    let use_sources =
+        Use::ALL.iter().map(|&purpose| (purpose.as_str(), page.usage(purpose).source.as_ref()));
+    let decided_by: Value = [fetch_source]
+        .into_iter()
+        .chain(sources)
+        .chain(use_sources)
+        .filter_map(|(name, found)| Some((name, source(found?))))
+        .collect();
+    let mut report = json!({
+        "fetch": page.fetch.as_ref().map(|(verdict, _)| *verdict == Verdict::Allow),
+        "verdict": page.fetch.as_ref().map(|(verdict, _)| verdict.as_str()),
+    });
+    for (name, ruling) in rulings(page) {
+        report[name] = ruling.allowed.into();
+    }
+    report["index_if_embedded"] = page.index_if_embedded.into();
+    report["max_snippet"] = page.max_snippet.into();
+    report["max_image_preview"] = page.max_image_preview.map(|size| size.as_str()).into();
+    report["max_video_preview"] = page.max_video_preview.into();
+    report["unavailable_after"] = page.unavailable_after.map(time::rfc3339).into();
+    report["usage"] = super::usage_to_json(|purpose| page.usage(purpose).preference);
+    report["licenses"] = page.licenses.clone().into();
+    report["tdm_policy"] = page.tdm_policy.clone().into();
+    report["decided_by"] = decided_by;
+    report["warnings"] = page.warnings.clone().into();
+    report
+}
+
+fn write_text(
+    out: &mut Stdout,
+    page: &Permissions,
+    links: Links,
+    list_links: bool,
+) -> io::Result<()> {
+    let mut row =
+        |name: &str, answer: Styled<&str>, source: &Option<doorsign_page::Source>| match source {
+            Some(source) => writeln!(out, "{name:19} {answer:8}  {}", safe(&source.to_string())),
+            None => {
+                writeln!(out, "{name:19} {answer:8}  {}", Styled(FAINT, "nothing says otherwise"))
+            }
+        };
+    let yes_or_no = |allowed| if allowed { Styled(GOOD, "yes") } else { Styled(BAD, "no") };
+    match &page.fetch {
+        Some((Verdict::Wait, source)) => row("may fetch", Styled(MIXED, "later"), source)?,
+        Some((verdict, source)) => row("may fetch", yes_or_no(*verdict == Verdict::Allow), source)?,
+        None => {}
+    }
+    for (place, (name, ruling)) in rulings(page).into_iter().enumerate() {
+        if place < 3 || (!ruling.allowed && *ruling != page.train) {
+            row(
+                &format!("may {}", name.replace('_', " ")),
+                yes_or_no(ruling.allowed),
+                &ruling.source,
+            )?;
+        }
+    }
+    for (purpose, ruling) in Use::ALL.iter().map(|&purpose| (purpose, page.usage(purpose))) {
+        if purpose != Use::TrainAi && ruling.source.is_some() {
+            row(
+                &format!("may use: {purpose}"),
+                yes_or_no(ruling.preference == Preference::Allow),
+                &ruling.source,
+            )?;
+        }
+    }
+    let details = [
+        (
+            "max-snippet",
+            page.max_snippet.filter(|&limit| limit > 0).map(|limit| format!("{limit} characters")),
+        ),
+        ("max-image-preview", page.max_image_preview.map(|size| size.as_str().to_owned())),
+        ("max-video-preview", page.max_video_preview.map(|limit| format!("{limit} s"))),
+        ("unavailable after", page.unavailable_after.map(time::utc_and_local)),
+        ("if embedded", page.index_if_embedded.then(|| "may be indexed".to_owned())),
+        ("TDM policy", page.tdm_policy.clone()),
+    ];
+    let licenses = page.licenses.iter().map(|url| ("license", Some(url.clone())));
+    for (name, value) in details.into_iter().chain(licenses) {
+        value.map_or(Ok(()), |value| writeln!(out, "{name:19} {}", safe(&value)))?;
+    }
+    let (all, followed) = links
+        .clone()
+        .fold((0, 0), |(all, followed), link| (all + 1, followed + usize::from(link.follow)));
+    writeln!(out, "{:19} {followed} of {} may be followed", "links", count(all, "link"))?;
+    for link in links.filter(|_| list_links) {
+        let mark = if link.follow { Styled(GOOD, "follow") } else { Styled(BAD, "nofollow") };
+        writeln!(out, "  {mark:8}  {}", safe(&link.url))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,208 @@
+//! A response, and what else speaks about it.
+
+use std::borrow::Cow;
+use std::time::SystemTime;
+
+use doorsign::{Agent, MAX_URL_BYTES, Policy};
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use mime::Mime;
+use url::Url;
+
+use crate::links::Kind;
+use crate::reading::Reading;
+use crate::scan::{self, Attribute, Element};
+use crate::tdm::Reservation;
+use crate::{Error, Links, MAX_PAGE_BYTES, Permissions, TdmRep};
+
+/// A fetched page, image or document. Without a `Content-Type`, the body is taken for HTML.
+#[derive(Debug, Clone)]
+pub struct Page<'a> {
+    body: &'a [u8],
+    headers: Vec<(String, String)>,
+    url: Option<Url>,
+    policy: Option<&'a Policy>,
+    tdmrep: Option<&'a TdmRep>,
+}
+
+impl<'a> Page<'a> {
+    /// A page with this body, as it came, and so far no headers.
+    pub fn new(body: &'a (impl AsRef<[u8]> + ?Sized)) -> Self {
+        Self { body: body.as_ref(), headers: Vec::new(), url: None, policy: None, tdmrep: None }
+    }
+
+    /// Adds a response header. Add repeated headers one by one: joined, a robot's name in the first
+    /// would cover the second too.
+    #[must_use]
+    pub fn header(mut self, name: impl AsRef<str>, value: impl AsRef<[u8]>) -> Self {
+        let value = String::from_utf8_lossy(value.as_ref());
+        self.headers.push((name.as_ref().trim().to_owned(), value.trim().to_owned()));
+        self
+    }
+
+    /// Adds several headers.
+    #[must_use]
+    pub fn headers(
+        self,
+        headers: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<[u8]>)>,
+    ) -> Self {
+        headers.into_iter().fold(self, |page, (name, value)| page.header(name, value))
+    }
+
+    /// Sets the page's own URL, against which links are resolved.
+    ///
+    /// # Errors
+    /// If it is not an absolute URL.
+    pub fn url(mut self, url: &str) -> Result<Self, Error> {
+        let parsed =
+            Url::parse(url).ok().filter(|parsed| parsed.has_host() && url.len() <= MAX_URL_BYTES);
+        self.url = Some(parsed.ok_or(Error::InvalidUrl)?);
+        Ok(self)
+    }
+
+    /// Adds what the site's robots.txt asks of the robot, so that the answer covers the whole.
+    #[must_use]
+    pub fn policy(mut self, policy: &'a Policy) -> Self {
+        self.policy = Some(policy);
+        self
+    }
+
+    /// Adds the site's tdmrep.json.
+    #[must_use]
+    pub fn tdmrep(mut self, tdmrep: &'a TdmRep) -> Self {
+        self.tdmrep = Some(tdmrep);
+        self
+    }
+
+    /// What `agent` may do with the page at `time`.
+    ///
+    /// # Errors
+    /// If the page is past the limit, or has a policy or a tdmrep.json but no URL.
+    pub fn permissions(
+        &self,
+        agent: impl Into<Agent>,
+        time: SystemTime,
+    ) -> Result<Permissions, Error> {
+        let (html, agent) = (self.markup()?, agent.into());
+        let mut reading = Reading {
+            agent: &agent,
+            time,
+            is_image: self.is_image(),
+            permissions: Permissions::unrestricted(),
+            reservation: Reservation::default(),
+        };
+        let url = || self.url.as_ref().map(Url::as_str).ok_or(Error::MissingUrl);
+        if let Some(policy) = self.policy {
+            reading.read_robots_txt(policy, url()?);
+        }
+        if let Some(tdmrep) = self.tdmrep {
+            tdmrep.apply(url()?, &mut reading.reservation);
+        }
+        for (name, value) in &self.headers {
+            reading.read_header(name, value);
+        }
+        let (mut counted, mut line) = (0, 1);
+        scan::scan_metadata(&html, |element, tag| {
+            reading.read_tag(element, tag, || {
+                let ends = memchr::memchr2_iter(b'\n', b'\r', &html[counted..tag.offset]);
+                line += ends.filter(|at| !html[counted + at..].starts_with(b"\r\n")).count() as u32;
+                counted = tag.offset;
+                line
+            });
+        });
+        let mut permissions = reading.finish();
+        for license in &mut permissions.licenses {
+            if let Some(Ok(absolute)) = self.url.as_ref().map(|url| url.join(license)) {
+                *license = absolute.into();
+            }
+        }
+        Ok(permissions)
+    }
+
+    /// The `http` and `https` targets of the page's `a` and `area` elements.
+    ///
+    /// # Errors
+    /// If the page is past the limit.
+    pub fn links(&self, permissions: &Permissions) -> Result<Links, Error> {
+        self.find(Kind::Anchors { follow: permissions.follow.allowed })
+    }
+
+    /// The page's style sheets and scripts, which a search engine needs in order to render it.
+    ///
+    /// # Errors
+    /// If the page is past the limit.
+    pub fn resources(&self) -> Result<Links, Error> {
+        self.find(Kind::Resources)
+    }
+
+    fn find(&self, kind: Kind) -> Result<Links, Error> {
+        let markup = self.markup()?;
+        let encoding = self
+            .declared_encoding()
+            .or_else(|| encoding_in_meta(&markup))
+            .unwrap_or(UTF_8)
+            .output_encoding();
+        Ok(Links::find(&encoding.decode(&markup).0, self.url.as_ref(), encoding, kind))
+    }
+
+    fn content_type(&self) -> Option<Mime> {
+        self.headers
+            .iter()
+            .rfind(|(name, _)| name.eq_ignore_ascii_case("content-type"))?
+            .1
+            .parse()
+            .ok()
+    }
+
+    fn is_image(&self) -> bool {
+        self.content_type().is_some_and(|kind| kind.type_() == mime::IMAGE)
+            || infer::is_image(self.body)
+    }
+
+    fn declared_encoding(&self) -> Option<&'static Encoding> {
+        match (Encoding::for_bom(self.body), self.body) {
+            (Some((encoding, _)), _) => Some(encoding),
+            (None, [b'<', 0, ..]) => Some(UTF_16LE),
+            (None, [0, b'<', ..]) => Some(UTF_16BE),
+            _ => charset(&self.content_type()?),
+        }
+    }
+
+    /// The HTML in an ASCII-compatible encoding, which is all that tags and directives need.
+    /// Nothing if the body is not HTML.
+    fn markup(&self) -> Result<Cow<'a, [u8]>, Error> {
+        if self.body.len() > MAX_PAGE_BYTES {
+            return Err(Error::TooLarge);
+        }
+        let is_html = self
+            .content_type()
+            .is_none_or(|kind| kind.subtype() == mime::HTML || kind.subtype() == "xhtml");
+        Ok(match self.declared_encoding() {
+            _ if !is_html => Cow::Borrowed(&[]),
+            Some(encoding) if encoding == UTF_16LE || encoding == UTF_16BE => {
+                encoding.decode(self.body).0.into_owned().into_bytes().into()
+            }
+            _ => self.body.into(),
+        })
+    }
+}
+
+fn charset(content_type: &Mime) -> Option<&'static Encoding> {
+    Encoding::for_label_no_replacement(content_type.get_param(mime::CHARSET)?.as_str().as_bytes())
+}
+
+fn encoding_in_meta(html: &[u8]) -> Option<&'static Encoding> {
+    let mut found = None;
+    scan::scan_metadata(html, |element, tag| {
+        if element == Element::Meta && found.is_none() {
+            let content = tag
+                .get(Attribute::Content)
+                .filter(|_| tag.lists(Attribute::HttpEquiv, &["content-type"]));
+            let in_content = || charset(&str::from_utf8(content?).ok()?.parse().ok()?);
+            found = tag
+                .get(Attribute::Charset)
+                .and_then(Encoding::for_label_no_replacement)
+                .or_else(in_content);
+        }
+    });
+    found
+}

@@ -1,0 +1,175 @@
+//! What content may be used for: Content-Usage and Content-Signal.
+
+use crate::bytes::{is_space, trim};
+use crate::matcher::glob;
+use crate::named::named_enum;
+use crate::syntax::Key;
+use crate::{Rule, canonical};
+
+named_enum! {
+    /// A use to which content may be put.
+    Use as "use" {
+        /// Training an AI model.
+        TrainAi = "train-ai",
+        /// Input to an AI model when it answers.
+        AiInput = "ai-input",
+        /// A search index.
+        Search = "search",
+    }
+}
+
+named_enum! {
+    /// What a site says about a use. The greater of two wins: any refusal, else any consent.
+    #[derive(Default)]
+    Preference as "preference" {
+        /// It says nothing.
+        #[default]
+        Unknown = "unknown",
+        /// It consents.
+        Allow = "allow",
+        /// It refuses.
+        Disallow = "disallow",
+    }
+}
+
+/// What one statement says about each [`Use`], in the order of [`Use::ALL`].
+pub type Preferences = [Preference; Use::ALL.len()];
+
+/// Reads an RFC 9651 dictionary such as `train-ai=n, search=y`. `None` if it is malformed.
+pub fn parse_content_usage(value: &[u8]) -> Option<Preferences> {
+    let dictionary: sfv::Dictionary = sfv::Parser::new(trim(value)).parse().ok()?;
+    let mut preferences = Preferences::default();
+    // The draft has no label for `ai-input`.
+    for purpose in [Use::TrainAi, Use::Search] {
+        if let Some(sfv::ListEntry::Item(item)) = dictionary.get(purpose.as_str()) {
+            preferences[purpose as usize] =
+                match item.bare_item.as_token().map(|token| token.as_str()) {
+                    Some("y") => Preference::Allow,
+                    Some("n") => Preference::Disallow,
+                    _ => Preference::Unknown,
+                };
+        }
+    }
+    Some(preferences)
+}
+
+/// Reads a list such as `search=yes, ai-train=no`. `None` if it is malformed.
+pub fn parse_content_signal(value: &[u8]) -> Option<Preferences> {
+    let text = std::str::from_utf8(value).ok()?.to_ascii_lowercase().replace('=', " = ");
+    let words: Vec<&str> =
+        text.split([',', ';', ' ', '\t']).filter(|word| !word.is_empty()).collect();
+    let mut preferences = Preferences::default();
+    for pair in words.chunks(3) {
+        let &[label, "=", answer] = pair else { return None };
+        let purpose = if label == "ai-train" { Ok(Use::TrainAi) } else { label.parse::<Use>() };
+        let stated = match answer {
+            "yes" | "y" => Preference::Allow,
+            "no" | "n" => Preference::Disallow,
+            _ => Preference::Unknown,
+        };
+        if let Ok(purpose) = purpose {
+            preferences[purpose as usize] = preferences[purpose as usize].max(stated);
+        }
+    }
+    Some(preferences)
+}
+
+/// A Content-Usage or Content-Signal line of robots.txt.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Signal {
+    key: Key,
+    line: u32,
+    value: Box<[u8]>,
+    /// In canonical form. Empty for the whole site.
+    pattern: Box<[u8]>,
+    preferences: Preferences,
+}
+
+impl Signal {
+    /// `None` unless the line states at least one preference.
+    pub(crate) fn parse(key: Key, value: &[u8], line: u32) -> Option<Self> {
+        let has_path = value.starts_with(b"/");
+        let path_end = if has_path { value.iter().position(|&byte| is_space(byte))? } else { 0 };
+        let (path, statement) = value.split_at(path_end);
+        let preferences = match key {
+            Key::ContentUsage => parse_content_usage(statement)?,
+            Key::ContentSignal => parse_content_signal(statement)?,
+            _ => return None,
+        };
+        let mut pattern = Vec::new();
+        canonical::push_pattern(path, &mut pattern);
+        let signal = Self { key, line, value: value.into(), pattern: pattern.into(), preferences };
+        (preferences != Preferences::default()).then_some(signal)
+    }
+
+    /// The line, which displays as it was written.
+    pub fn rule(&self) -> Rule<'_> {
+        Rule::new(self.line, self.key, &self.value)
+    }
+
+    /// The pattern of the paths that it covers, if not the whole site.
+    pub fn path(&self) -> Option<&str> {
+        std::str::from_utf8(&self.pattern).ok().filter(|pattern| !pattern.is_empty())
+    }
+
+    /// What it says about one use.
+    pub fn get(&self, purpose: Use) -> Preference {
+        self.preferences[purpose as usize]
+    }
+
+    pub(crate) fn heap_bytes(&self) -> usize {
+        size_of::<Self>() + self.value.len() + self.pattern.len()
+    }
+}
+
+/// What robots.txt says that one URL's content may be used for.
+///
+/// ```
+/// use doorsign::{Policy, Preference, Use};
+///
+/// let file = "User-agent: *\nContent-Usage: train-ai=n\nContent-Usage: /open/ train-ai=y\n";
+/// let policy = Policy::parse(file, "ExampleBot");
+/// assert_eq!(policy.usage("/news").get(Use::TrainAi), Preference::Disallow);
+/// assert_eq!(policy.usage("/open/data").get(Use::TrainAi), Preference::Allow);
+/// ```
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Usage<'a>([Option<&'a Signal>; Use::ALL.len()]);
+
+impl<'a> Usage<'a> {
+    /// Within each of the two keys the longest path decides. Between them, any refusal wins.
+    pub(crate) fn of(signals: &'a [Signal], path: &[u8], fetchable: bool) -> Self {
+        let covering = |key| {
+            signals
+                .iter()
+                .filter(move |signal| signal.key == key && glob::matches(&signal.pattern, path))
+        };
+        // The Content-Usage draft attaches nothing to a URL that may not be fetched, and lets the
+        // longest path speak for every use. For Content-Signal an absent use is no statement.
+        let longest = covering(Key::ContentUsage)
+            .filter(|_| fetchable)
+            .map(|signal| signal.pattern.len())
+            .max();
+        Self(std::array::from_fn(|purpose| {
+            let stated = |signal: &&Signal| signal.preferences[purpose];
+            let signal = covering(Key::ContentSignal)
+                .filter(|signal| stated(signal) != Preference::Unknown)
+                .max_by_key(|signal| (signal.pattern.len(), stated(signal)));
+            let usages =
+                covering(Key::ContentUsage).filter(|signal| Some(signal.pattern.len()) == longest);
+            usages
+                .chain(signal)
+                .max_by_key(stated)
+                .filter(|signal| stated(signal) != Preference::Unknown)
+        }))
+    }
+
+    /// What the file says about one use.
+    pub fn get(&self, purpose: Use) -> Preference {
+        self.0[purpose as usize].map_or(Preference::Unknown, |signal| signal.get(purpose))
+    }
+
+    /// The line that says so.
+    pub fn rule(&self, purpose: Use) -> Option<Rule<'a>> {
+        self.0[purpose as usize].map(Signal::rule)
+    }
+}
