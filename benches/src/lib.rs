@@ -3,7 +3,11 @@
 pub mod engines;
 
 use std::hint::black_box;
+use std::sync::Arc;
 use std::time::Instant;
+
+use doorsign_net::internal::{Internals, Request, Transport};
+use doorsign_net::{Gate, Response};
 
 /// One robots.txt and the questions asked of it.
 pub struct Site {
@@ -56,4 +60,30 @@ pub fn race<const N: usize>(rounds: usize, mut jobs: [Job<'_>; N]) -> [f64; N] {
         times.sort_by(f64::total_cmp);
         times[times.len() / 2]
     })
+}
+
+struct Files(Vec<Vec<u8>>);
+
+#[async_trait::async_trait]
+impl Transport for Files {
+    async fn send(&self, request: Request) -> Result<Response, String> {
+        let label = request.url.host_str().and_then(|host| host.split('.').next()?.parse().ok());
+        let number: usize = label.expect("each host starts with a number");
+        Ok(Response::new(
+            request.url,
+            200,
+            Default::default(),
+            self.0[number % self.0.len()].clone(),
+        ))
+    }
+}
+
+/// A Gate for Googlebot with no network, where the host `N.anything` serves the Nth of `files`.
+pub fn gate_over(files: Vec<Vec<u8>>, cache_bytes: usize) -> Gate {
+    let internals = Internals { transport: Some(Arc::new(Files(files))), ..Internals::default() };
+    Gate::builder("Googlebot")
+        .cache_bytes(cache_bytes)
+        .internals(internals)
+        .build()
+        .expect("the settings are sound")
 }

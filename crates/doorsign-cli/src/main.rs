@@ -1,7 +1,10 @@
 //! The `doorsign` command.
 
+mod archive;
 mod commands;
+mod network;
 mod output;
+mod progress;
 mod source;
 mod status;
 mod terminal;
@@ -31,6 +34,8 @@ enum Command {
     Check(commands::check::Args),
     Show(commands::show::Args),
     Page(commands::page::Args),
+    Sitemap(commands::sitemap::Args),
+    Crawl(commands::crawl::Args),
 }
 
 fn main() -> ExitCode {
@@ -38,6 +43,8 @@ fn main() -> ExitCode {
         Command::Check(args) => commands::check::run(&args),
         Command::Show(args) => commands::show::run(&args),
         Command::Page(args) => commands::page::run(&args),
+        Command::Sitemap(args) => commands::sitemap::run(&args),
+        Command::Crawl(args) => commands::crawl::run(&args),
     };
     let status = outcome.unwrap_or_else(|error| {
         if output::is_closed_pipe(&error) {

@@ -1,25 +1,36 @@
-//! Where input comes from: a file, or stdin.
+//! Where input comes from: a file, stdin or a site.
 
 use std::convert::Infallible;
 use std::fmt;
 use std::fs::File;
 use std::io::{self, Read};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
+use doorsign::internal::looks_like_host;
+use doorsign_net::internal::parse_url;
+use url::Url;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Source {
     Stdin,
     File(PathBuf),
+    Url(Url),
 }
 
 impl FromStr for Source {
     type Err = Infallible;
 
+    /// `example.com` is a site, unless a file or folder has that name.
     fn from_str(text: &str) -> Result<Self, Infallible> {
-        Ok(if text == "-" { Self::Stdin } else { Self::File(text.into()) })
+        let host = text.split('/').next().unwrap_or(text);
+        let is_site = looks_like_host(host.as_bytes()) && !Path::new(host).exists();
+        Ok(match parse_url(&if is_site { format!("https://{text}") } else { text.to_owned() }) {
+            _ if text == "-" => Self::Stdin,
+            Ok(url) => Self::Url(url),
+            Err(_) => Self::File(text.into()),
+        })
     }
 }
 
@@ -28,30 +39,36 @@ impl fmt::Display for Source {
         match self {
             Self::Stdin => f.write_str("stdin"),
             Self::File(path) => path.display().fmt(f),
+            Self::Url(url) => url.fmt(f),
         }
     }
 }
 
 impl Source {
-    /// The whole content, unless it is longer than `limit`, which is a `kind`'s.
+    /// A file or stdin.
+    pub fn open(&self) -> Result<Box<dyn Read + Send>> {
+        Ok(match self {
+            Self::Stdin => Box::new(io::stdin()),
+            Self::File(path) if path.is_dir() => bail!("cannot read {self}: it is a folder"),
+            Self::File(path) => {
+                Box::new(File::open(path).with_context(|| format!("cannot read {self}"))?)
+            }
+            Self::Url(url) => bail!("{url} is not a file; save it as one first"),
+        })
+    }
+
+    /// The whole of a file or stdin, unless it is longer than `limit`, which is a `kind`'s.
     pub fn read(&self, limit: usize, kind: &str) -> Result<Vec<u8>> {
         let mut bytes = Vec::new();
-        let mut read =
-            |reader: &mut dyn Read| reader.take(limit as u64 + 1).read_to_end(&mut bytes);
-        match self {
-            Self::Stdin => read(&mut io::stdin()),
-            Self::File(path) => File::open(path).and_then(|mut file| read(&mut file)),
-        }
-        .with_context(|| format!("cannot read {self}"))?;
+        self.open()?
+            .take(limit as u64 + 1)
+            .read_to_end(&mut bytes)
+            .with_context(|| format!("cannot read {self}"))?;
         ensure!(
             bytes.len() <= limit,
             "{self} is larger than {} MiB, the limit for a {kind}",
             limit >> 20
         );
         Ok(bytes)
-    }
-
-    pub fn read_robots(&self) -> Result<Vec<u8>> {
-        self.read(doorsign::MAX_ROBOTS_BYTES, "robots.txt")
     }
 }

@@ -64,6 +64,10 @@ pub fn warning(message: impl Display) {
     say(Styled(MIXED, "warning:"), message);
 }
 
+pub fn note(message: impl Display) {
+    say(Styled(HEADING, "note:"), message);
+}
+
 pub fn error(message: impl Display) {
     say(Styled(BAD, "error:"), message);
 }

@@ -1,6 +1,6 @@
 //! Moments, as users type and read them.
 
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, civil};
@@ -35,4 +35,14 @@ pub fn utc_and_local(time: SystemTime) -> String {
     let moment = timestamp(time);
     let local = moment.to_zoned_datetime(TimeZone::system());
     format!("{} UTC ({} local time)", moment.strftime("%F %R"), local.strftime("%F %R %:z"))
+}
+
+/// Reads a number of seconds.
+pub fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text
+        .trim_end_matches('s')
+        .parse()
+        .ok()
+        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    seconds.ok_or("write a number of seconds, such as 2 or 0.5")
 }

@@ -1,4 +1,6 @@
-//! What the tests of several crates share: where things are, and how to skip aloud.
+//! What the tests of several crates share: where things are, how to skip aloud, and a web server.
+
+pub mod server;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};

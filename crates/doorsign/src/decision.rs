@@ -19,6 +19,8 @@ named_enum! {
         Disallow = "disallow",
         /// Not now.
         Wait = "wait",
+        /// No: the site's robots.txt cannot be fetched at present.
+        Unreachable = "unreachable",
         /// The text is neither a URL nor a path, or is too long.
         Invalid = "invalid",
     }
@@ -45,6 +47,16 @@ named_enum! {
         InvalidUrl = "invalid-url",
         /// The URL is longer than [`MAX_URL_BYTES`].
         UrlTooLong = "url-too-long",
+        /// The site has no robots.txt, so everything is allowed.
+        NoRobotsTxt = "no-robots-txt",
+        /// The site's robots.txt cannot be fetched, and no recent copy is at hand.
+        RobotsUnreachable = "robots-unreachable",
+        /// The host's interval has not passed since the last request started.
+        TooSoon = "too-soon",
+        /// The host answered 429 or 503, and is being given time.
+        BackOff = "back-off",
+        /// All of the host's permits are taken.
+        HostBusy = "host-busy",
     }
 }
 
@@ -57,9 +69,13 @@ impl Cause {
             | Self::NoMatchingRule
             | Self::NoGroup
             | Self::ExemptFromStar
-            | Self::RobotsTxt => Verdict::Allow,
+            | Self::RobotsTxt
+            | Self::NoRobotsTxt => Verdict::Allow,
             Self::DisallowRule => Verdict::Disallow,
-            Self::OutsideVisitTime => Verdict::Wait,
+            Self::OutsideVisitTime | Self::TooSoon | Self::BackOff | Self::HostBusy => {
+                Verdict::Wait
+            }
+            Self::RobotsUnreachable => Verdict::Unreachable,
             Self::InvalidUrl | Self::UrlTooLong => Verdict::Invalid,
         }
     }
@@ -76,6 +92,11 @@ impl Cause {
             }
             Self::RobotsTxt => "/robots.txt itself is always allowed.",
             Self::OutsideVisitTime => "The site asks robots to come at another time.",
+            Self::NoRobotsTxt => "The site has no robots.txt, so everything is allowed.",
+            Self::RobotsUnreachable => "robots.txt cannot be fetched, so nothing may be.",
+            Self::TooSoon => "The host's interval has not passed since the last request.",
+            Self::BackOff => "The host asked robots to slow down.",
+            Self::HostBusy => "Other requests to the host are still under way.",
             Self::InvalidUrl => "This is neither a URL nor a path that starts with /.",
             Self::UrlTooLong => {
                 return format!("The URL is longer than {} KiB.", MAX_URL_BYTES / 1024).into();
@@ -130,6 +151,27 @@ pub struct Decision<'a> {
     pub(crate) cause: Cause,
     pub(crate) entry: Option<&'a Entry>,
     pub(crate) time: Option<SystemTime>,
+}
+
+/// A [`Decision`] apart from its policy, for answers that own the policy.
+#[derive(Debug, Clone, Copy)]
+pub struct Detached {
+    /// Why.
+    pub cause: Cause,
+    entry: Option<Entry>,
+    time: Option<SystemTime>,
+}
+
+impl Detached {
+    /// What is needed to make `decision` again.
+    pub fn new(decision: Decision<'_>) -> Self {
+        Self { cause: decision.cause, entry: decision.entry.copied(), time: decision.time }
+    }
+
+    /// The decision again. `policy` must be the one that made it.
+    pub fn attach<'a>(&'a self, policy: &'a Policy) -> Decision<'a> {
+        Decision { policy, cause: self.cause, entry: self.entry.as_ref(), time: self.time }
+    }
 }
 
 impl<'a> Decision<'a> {

@@ -68,10 +68,11 @@ pub use usage::{Preference, Signal, Usage, Use};
 /// What the other doorsign crates share with this one. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::decision::Detached;
     pub use crate::notice::excerpt;
     pub use crate::syntax::{
         Change, Key, Line, Mend, Outline, Parts, Record, Repair, Repairs, Run, lines,
     };
-    pub use crate::url::{complete_url, pattern_matches};
+    pub use crate::url::{complete_url, looks_like_host, pattern_matches};
     pub use crate::usage::{Preferences, parse_content_signal, parse_content_usage};
 }

@@ -125,7 +125,7 @@ pub(crate) fn is_page_or_media_extension(extension: &[u8]) -> bool {
 }
 
 /// Whether `text` reads as `host` or `host:port`, rather than as a word or a file's name.
-pub(crate) fn looks_like_host(text: &[u8]) -> bool {
+pub fn looks_like_host(text: &[u8]) -> bool {
     let digits = |text: &[u8]| !text.is_empty() && text.iter().all(u8::is_ascii_digit);
     let (host, has_port) = match memchr::memrchr(b':', text) {
         Some(colon) if digits(&text[colon + 1..]) => (&text[..colon], true),

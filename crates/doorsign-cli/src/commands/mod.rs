@@ -1,8 +1,10 @@
 //! One file for each command: its flags, and how its results are printed.
 
 pub mod check;
+pub mod crawl;
 pub mod page;
 pub mod show;
+pub mod sitemap;
 
 use doorsign::{Agent, Dialect, Notice, Preference, Robots, Use};
 

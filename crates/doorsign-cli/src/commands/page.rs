@@ -1,15 +1,18 @@
 //! `doorsign page`: what may this robot do with this page?
 
 use std::io::{self, Write};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use doorsign::internal::complete_url;
 use doorsign::{Agent, Dialect, Preference, Robots, Use, Verdict};
+use doorsign_net::{Answer, FetchError, Response};
 use doorsign_page::{Links, MAX_PAGE_BYTES, Page, Permissions, Ruling, TdmRep};
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
+use url::Url;
 
+use crate::network::{Fetching, block_on};
 use crate::output::{self, Format, Stdout};
 use crate::source::Source;
 use crate::status::Status;
@@ -19,7 +22,7 @@ use crate::time;
 /// Say what a robot may do with a page: index, follow, archive, train
 #[derive(clap::Args)]
 pub struct Args {
-    /// The page: a file, or - for stdin
+    /// The page: a file, - for stdin, or a URL to fetch
     source: Source,
     /// A response header, such as 'X-Robots-Tag: noindex'; repeat it for several
     #[arg(long = "header", short = 'H', value_name = "K: V", value_parser = parse_header)]
@@ -30,13 +33,13 @@ pub struct Args {
     /// The page's own URL, against which its links are resolved
     #[arg(long)]
     url: Option<String>,
-    /// The site's robots.txt, for one verdict on the whole; it needs --url
+    /// The site's robots.txt, for one verdict on the whole [default: for a URL, its site's own]
     #[arg(long, value_name = "SOURCE")]
     robots: Option<Source>,
     /// Whose reading of robots.txt to follow
     #[arg(long, default_value = "standard", ignore_case = true, value_parser = super::dialect_parser())]
     dialect: Dialect,
-    /// The site's tdmrep.json; it needs --url
+    /// A file with the site's tdmrep.json
     #[arg(long, value_name = "SOURCE")]
     tdmrep: Option<Source>,
     /// Answer for this moment, such as 2026-03-01T13:00:00Z [default: now]
@@ -48,6 +51,11 @@ pub struct Args {
     /// How to print the result
     #[arg(long, value_enum, ignore_case = true, default_value = "text")]
     format: Format,
+    /// The site is yours, so fetch the page even if its robots.txt forbids that
+    #[arg(long)]
+    own_site: bool,
+    #[command(flatten)]
+    fetching: Fetching,
 }
 
 fn parse_header(text: &str) -> Result<(String, String), &'static str> {
@@ -61,27 +69,44 @@ pub fn run(args: &Args) -> Result<Status> {
         sources.iter().filter(|&&source| source == Some(&Source::Stdin)).count() <= 1,
         "only one input can come from stdin"
     );
+    let agent = args.agent.as_deref().map_or_else(Agent::unnamed, Agent::new);
+    let mut out = output::stdout();
+    let (body, headers, url, mut policy) = match &args.source {
+        Source::Url(url) => match block_on(fetch(args, url, &agent))? {
+            Ok((response, answer)) => (
+                response.body,
+                response.headers,
+                Some(response.url.into()),
+                Some(answer.policy().clone()),
+            ),
+            Err(refusal) => return report_refusal(&mut out, &refusal, args.format),
+        },
+        local => (local.read(MAX_PAGE_BYTES, "page")?, Default::default(), None, None),
+    };
+    let url = args
+        .url
+        .as_ref()
+        .map(|url| String::from_utf8_lossy(&complete_url(url.as_bytes())).into_owned())
+        .or(url);
     ensure!(
-        args.url.is_some() || sources[1..] == [None, None],
+        url.is_some() || sources[1..] == [None, None],
         "--robots and --tdmrep need the page's URL; add --url"
     );
-    let agent = args.agent.as_deref().map_or_else(Agent::unnamed, Agent::new);
-    let body = args.source.read(MAX_PAGE_BYTES, "page")?;
-    let policy = args.robots.as_ref().map(|source| {
-        let robots = Robots::parse_as(source.read_robots()?, args.dialect);
+    if let Some(source) = &args.robots {
+        let text = args.fetching.read_robots(source, args.agent.as_deref())?;
+        let robots = Robots::parse_as(text.reachable_bytes()?, args.dialect);
         super::warn_of_notices(source, &robots, std::slice::from_ref(&agent));
-        anyhow::Ok(robots.for_agent(&agent))
-    });
-    let policy = policy.transpose()?;
+        policy = Some(robots.for_agent(&agent));
+    }
     let tdmrep = args.tdmrep.as_ref().map(|source| {
         TdmRep::parse(source.read(doorsign::MAX_ROBOTS_BYTES, "tdmrep.json")?)
             .with_context(|| source.to_string())
     });
     let tdmrep = tdmrep.transpose()?;
 
-    let mut page = Page::new(&body).headers(args.headers.iter().cloned());
-    if let Some(url) = &args.url {
-        page = page.url(&String::from_utf8_lossy(&complete_url(url.as_bytes())))?;
+    let mut page = Page::new(&body).headers(&headers).headers(args.headers.iter().cloned());
+    if let Some(url) = &url {
+        page = page.url(url)?;
     }
     page = policy.iter().fold(page, Page::policy);
     page = tdmrep.iter().fold(page, Page::tdmrep);
@@ -89,7 +114,6 @@ pub fn run(args: &Args) -> Result<Status> {
     let links = page.links(&permissions)?;
 
     permissions.warnings.iter().for_each(terminal::warning);
-    let mut out = output::stdout();
     match args.format {
         Format::Json => {
             output::write_json(&mut out, &Report { fields: to_json(&permissions), links })?
@@ -103,6 +127,61 @@ pub fn run(args: &Args) -> Result<Status> {
     } else {
         Status::No
     }))
+}
+
+/// The page and what its site's robots.txt says of it, or the answer that forbids fetching it.
+async fn fetch(
+    args: &Args,
+    url: &Url,
+    agent: &Agent,
+) -> Result<Result<(Response, Answer), Answer>> {
+    let builder = || {
+        args.fetching
+            .builder_for(args.agent.as_deref())
+            .agent(agent)
+            .dialect(args.dialect)
+            .delay(Duration::ZERO)
+    };
+    let gate = builder().max_wait(Duration::from_secs(30)).build()?;
+    let fetcher = match url.host_str().filter(|_| args.own_site) {
+        Some(host) => builder().override_rules(host, "").build()?,
+        None => gate.clone(),
+    };
+    let response = match fetcher.fetch(url.as_str(), MAX_PAGE_BYTES).await {
+        Ok((response, _)) => response,
+        Err(FetchError::Refused(answer)) => return Ok(Err(answer)),
+        Err(error) => bail!("cannot fetch {url}: {error}"),
+    };
+    if let Some(flaw) =
+        response.flaw().or_else(|| (!response.is_success()).then(|| response.status_line()))
+    {
+        bail!("cannot fetch {}: {flaw}", response.url);
+    }
+    let answer = gate.check(response.url.as_str()).await;
+    Ok(Ok((response, answer)))
+}
+
+fn report_refusal(out: &mut Stdout, answer: &Answer, format: Format) -> Result<Status> {
+    terminal::note("the page was not fetched; if the site is yours, add --own-site");
+    match format {
+        Format::Json => {
+            let unknown = ["index", "follow", "archive", "snippet", "usage"]
+                .map(|field| (field, Value::Null));
+            let known = [
+                ("fetch", false.into()),
+                ("verdict", answer.verdict().as_str().into()),
+                ("reason", answer.reason().into()),
+                ("train", false.into()),
+                ("links", json!([])),
+            ];
+            output::write_json(out, &known.into_iter().chain(unknown).collect::<Value>())?;
+        }
+        Format::Text => {
+            writeln!(out, "{:19} {:8}  {}", "may fetch", Styled(BAD, "no"), safe(&answer.reason()))?
+        }
+    }
+    out.flush()?;
+    Ok(answer.verdict().into())
 }
 
 #[derive(Serialize)]

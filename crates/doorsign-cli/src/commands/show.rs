@@ -4,8 +4,11 @@ use std::io::{self, Write};
 
 use anyhow::Result;
 use doorsign::{Access, Agent, Dialect, Effect, Purpose, Robots, Schedule, Signal, Window};
+use doorsign_net::RobotsFile;
 use serde_json::{Value, json};
+use url::Url;
 
+use crate::network::{Fetching, RobotsText};
 use crate::output::{self, Format, Stdout};
 use crate::source::Source;
 use crate::status::Status;
@@ -14,7 +17,7 @@ use crate::terminal::{BAD, FAINT, GOOD, HEADING, MIXED, Styled, count, safe};
 /// Show what a robots.txt does: who is shut out, schedules, use signals and sitemaps
 #[derive(clap::Args)]
 pub struct Args {
-    /// The robots.txt: a file, or - for stdin
+    /// The robots.txt: a file, - for stdin, or a site or URL to fetch
     source: Source,
     /// Whose reading of the file to follow; auto is each known crawler's own
     #[arg(long, default_value = "auto", ignore_case = true, value_parser = super::dialect_parser())]
@@ -22,24 +25,79 @@ pub struct Args {
     /// How to print the result
     #[arg(long, value_enum, ignore_case = true, default_value = "text")]
     format: Format,
+    #[command(flatten)]
+    fetching: Fetching,
 }
 
 pub fn run(args: &Args) -> Result<Status> {
-    let robots = Robots::parse_as(args.source.read_robots()?, args.dialect);
+    let text = args.fetching.read_robots(&args.source, None)?;
+    let robots = Robots::parse_as(text.bytes(), args.dialect);
     super::warn_of_notices(&args.source, &robots, &[Agent::unnamed()]);
-    let effects = robots.effects();
+    let fetched = match &text {
+        RobotsText::Fetched(url, file) => Some((url, &**file)),
+        RobotsText::Local(_) => None,
+    };
+    let unreachable = fetched.is_some_and(|(_, file)| file.is_unreachable());
+    let mut effects = robots.effects();
+    effects.iter_mut().filter(|_| unreachable).for_each(|effect| effect.access = Access::Closed);
+
     let mut out = output::stdout();
     match args.format {
-        Format::Json => output::write_json(&mut out, &to_json(&robots, &effects))?,
+        Format::Json => {
+            let mut report = to_json(&robots, &effects);
+            report["fetch"] = fetched.map(|(url, file)| fetch_to_json(url, file)).into();
+            output::write_json(&mut out, &report)?;
+        }
         Format::Text => {
-            write_access(&mut out, &effects)?;
-            write_schedules(&mut out, &effects)?;
-            write_signals(&mut out, &effects)?;
-            write_records(&mut out, &robots)?;
+            fetched.map_or(Ok(()), |(url, file)| write_fetch(&mut out, url, file))?;
+            if fetched.is_none_or(|(_, file)| file.body().is_some()) {
+                write_access(&mut out, &effects)?;
+                write_schedules(&mut out, &effects)?;
+                write_signals(&mut out, &effects)?;
+                write_records(&mut out, &robots)?;
+            }
         }
     }
     out.flush()?;
-    Ok(Status::Yes)
+    Ok(if unreachable { Status::No } else { Status::Yes })
+}
+
+fn fetch_to_json(url: &Url, file: &RobotsFile) -> Value {
+    json!({
+        "url": url.as_str(),
+        "status": file.status(),
+        "redirects": file.redirects(),
+        "content_type": file.content_type(),
+        "unreachable": file.is_unreachable(),
+        "failure": file.failure(),
+    })
+}
+
+fn write_fetch(out: &mut Stdout, url: &Url, file: &RobotsFile) -> io::Result<()> {
+    writeln!(out, "{} {url}", Styled(HEADING, "Fetched"))?;
+    for target in file.redirects() {
+        writeln!(out, "  redirects to {target}")?;
+    }
+    let status = file.status().map_or_else(String::new, |status| format!("HTTP {status}"));
+    match (file.body(), file.failure()) {
+        (_, Some(failure)) => writeln!(
+            out,
+            "  {} ({}), so robots may fetch nothing for now",
+            Styled(BAD, "unreachable"),
+            safe(failure)
+        ),
+        (None, _) => writeln!(
+            out,
+            "  {status}: there is no robots.txt, so robots may fetch {}",
+            Styled(GOOD, "everything")
+        ),
+        (Some(body), _) => writeln!(
+            out,
+            "  {status}, {}, {}\n",
+            count(body.len(), "byte"),
+            safe(file.content_type().unwrap_or("no type"))
+        ),
+    }
 }
 
 fn to_json(robots: &Robots, effects: &[Effect]) -> Value {
@@ -60,6 +118,7 @@ fn to_json(robots: &Robots, effects: &[Effect]) -> Value {
         "clean_params": clean_params.collect::<Value>(),
         "unknown_records": unknown.collect::<Value>(),
         "html": robots.is_html(),
+        "truncated": robots.is_truncated(),
         "agents": effects.iter().map(effect_to_json).collect::<Value>(),
     })
 }

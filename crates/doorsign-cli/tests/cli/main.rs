@@ -2,6 +2,7 @@
 
 mod check;
 mod docs;
+mod live;
 mod page;
 mod show;
 

@@ -1,0 +1,121 @@
+//! How `check` prints its answers.
+
+use std::io::{self, Write};
+
+use doorsign::internal::complete_url;
+use doorsign::{Agent, Usage, Verdict};
+use doorsign_net::Answer;
+use serde::Serialize;
+
+use super::{Args, Asker};
+use crate::commands::{describe_usage, usage_to_json};
+use crate::output::Rows;
+use crate::status::Status;
+use crate::terminal::{FAINT, MIXED, Styled, safe, styled_verdict};
+use crate::time;
+
+#[derive(Serialize)]
+struct Row<'a> {
+    url: &'a str,
+    agent: &'a str,
+    verdict: &'static str,
+    cause: &'static str,
+    reason: String,
+    line: Option<u32>,
+    rule: Option<String>,
+    interval: Option<f64>,
+    opens_at: Option<String>,
+    dialect: &'static str,
+    usage: serde_json::Value,
+}
+
+pub(super) struct Report {
+    rows: Rows,
+    agent_width: usize,
+    url_width: usize,
+    status: Status,
+}
+
+fn widest<'a>(texts: impl Iterator<Item = &'a str>) -> usize {
+    texts.map(|text| text.chars().count()).max().unwrap_or(0).min(60)
+}
+
+impl Report {
+    pub fn new(args: &Args, agents: &[Agent]) -> Self {
+        Self {
+            rows: Rows::new(args.format),
+            agent_width: widest(agents.iter().map(Agent::name)),
+            url_width: widest(args.urls.iter().map(String::as_str)),
+            status: Status::Yes,
+        }
+    }
+
+    /// `own` is the answer in the crawler's own dialect, if that is another.
+    pub fn write<T>(
+        &mut self,
+        typed: &[u8],
+        asker: &Asker<T>,
+        answer: &Answer,
+        own: Option<&Answer>,
+    ) -> io::Result<()> {
+        let (verdict, usage) = (answer.verdict(), answer.policy().usage(complete_url(typed)));
+        self.status = self.status.max(verdict.into());
+        let row = Row {
+            url: &String::from_utf8_lossy(typed),
+            agent: &asker.given,
+            verdict: verdict.as_str(),
+            cause: answer.cause().as_str(),
+            reason: answer.reason(),
+            line: answer.line(),
+            rule: answer.rule().map(|rule| rule.to_string()),
+            interval: answer.interval().map(|interval| interval.as_secs_f64()),
+            opens_at: answer.opens_at().map(time::rfc3339),
+            dialect: answer.policy().dialect().as_str(),
+            usage: usage_to_json(|purpose| usage.get(purpose)),
+        };
+        let Self { agent_width, url_width, .. } = *self;
+        self.rows.write(&row, |out| {
+            let (name, url) = (safe(asker.agent.name()), safe(row.url));
+            write!(
+                out,
+                "{:8}  {name:agent_width$}  {url:url_width$}  {}",
+                styled_verdict(verdict),
+                safe(&row.reason)
+            )?;
+            if let Some(opens) = answer.opens_at() {
+                write!(out, " Opens at {}.", time::utc_and_local(opens))?;
+            }
+            if let Some(seconds) =
+                row.interval.filter(|_| matches!(verdict, Verdict::Allow | Verdict::Wait))
+            {
+                write!(
+                    out,
+                    " {}",
+                    Styled(FAINT, format_args!("Leave {seconds} s between requests."))
+                )?;
+            }
+            if usage != Usage::default() {
+                write!(out, " Use: {}.", describe_usage(|purpose| usage.get(purpose)))?;
+            }
+            if let Some(own) = own.filter(|own| own.verdict() != verdict) {
+                let line = own.line().map_or_else(String::new, |line| format!(" by line {line}"));
+                let (note, dialect) = (Styled(MIXED, "Note:"), own.policy().dialect());
+                write!(
+                    out,
+                    " {note} {name} itself reads the {dialect} dialect, which answers {}{line}.",
+                    own.verdict()
+                )?;
+            }
+            writeln!(out)
+        })
+    }
+
+    pub fn flush(&mut self) -> io::Result<()> {
+        self.rows.flush()
+    }
+
+    pub fn finish(mut self) -> anyhow::Result<Status> {
+        self.flush()?;
+        Ok(self.status)
+    }
+}

@@ -1,0 +1,187 @@
+//! `doorsign crawl`: walk a site, obeying everything.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use anyhow::Result;
+use doorsign::Verdict;
+use doorsign::internal::complete_url;
+use doorsign_net::{Answer, Crawl, CrawlEvent, Outcome, Visit};
+use serde_json::json;
+
+use crate::archive::Archive;
+use crate::network::{OWN_USER_AGENT, Pacing, block_on};
+use crate::output::{Rows, TableFormat};
+use crate::status::Status;
+use crate::terminal::{self, BAD, FAINT, GOOD, MIXED, Styled, safe};
+use crate::{progress, time};
+
+/// Crawl sites politely, and report every URL that was fetched or skipped
+#[derive(clap::Args)]
+pub struct Args {
+    /// Where to start. The crawl stays on these hosts
+    #[arg(value_name = "URL", required = true)]
+    urls: Vec<String>,
+    /// Your robot's name or whole User-Agent header
+    #[arg(long, value_name = "NAME", default_value = OWN_USER_AGENT)]
+    agent: String,
+    #[command(flatten)]
+    extent: Extent,
+    /// Do not read the sitemaps that robots.txt names
+    #[arg(long)]
+    no_sitemaps: bool,
+    /// Save the responses as a new WARC file, compressed if its name ends in .gz
+    #[arg(long, value_name = "FILE")]
+    warc: Option<PathBuf>,
+    /// How to print the URLs
+    #[arg(long, value_enum, ignore_case = true, default_value = "text")]
+    format: TableFormat,
+    #[command(flatten)]
+    pacing: Pacing,
+}
+
+#[derive(clap::Args)]
+pub struct Extent {
+    /// Fetch at most this many URLs
+    #[arg(long, value_name = "N", default_value_t = 1000)]
+    pub max_pages: usize,
+    /// Go at most this many links away from a start URL or a sitemap
+    #[arg(long, value_name = "N", default_value_t = 10)]
+    pub max_depth: usize,
+}
+
+pub fn run(args: &Args) -> Result<Status> {
+    let starts: Vec<String> = args
+        .urls
+        .iter()
+        .map(|url| String::from_utf8_lossy(&complete_url(url.as_bytes())).into_owned())
+        .collect();
+    // Every argument is checked before a file is made.
+    let builder = || args.pacing.builder(&args.agent);
+    Crawl::new(&builder().build()?, &starts)?;
+    let archive = args.warc.as_ref().map(|path| Archive::create(path, &args.agent)).transpose()?;
+    let gate = archive
+        .iter()
+        .fold(builder(), |builder, archive| archive.record_robots(builder))
+        .build()?;
+    let crawl = Crawl::new(&gate, &starts)?
+        .max_pages(args.extent.max_pages)
+        .max_depth(args.extent.max_depth)
+        .sitemaps(!args.no_sitemaps);
+
+    let mut rows = Rows::new(args.format);
+    let mut status = Status::Yes;
+    let counts = block_on(drive(crawl, |event| {
+        let CrawlEvent::Visit(visit) = event else { return Ok(()) };
+        if let (Some(archive), Some(response)) = (&archive, &visit.response) {
+            archive.record(
+                response,
+                visit.permissions.as_ref().is_some_and(|page| page.archive.allowed),
+            )?;
+        }
+        // To skip what the site forbids is the job. To be kept from a start, or from a turn, is a "no".
+        let is_start = visit.from.is_none()
+            && starts
+                .iter()
+                .any(|start| start.trim_end_matches('/') == visit.url.trim_end_matches('/'));
+        match visit.outcome {
+            Outcome::Refused(Verdict::Wait | Verdict::Unreachable) | Outcome::Interrupted => {
+                status = Status::No
+            }
+            Outcome::Refused(_) | Outcome::Failed if is_start => status = Status::No,
+            _ => {}
+        }
+        write_visit(&mut rows, &visit)?;
+        Ok(rows.flush()?)
+    }))?;
+    archive.as_ref().map_or(Ok(()), Archive::check)?;
+    terminal::note(counts);
+    Ok(status)
+}
+
+/// Runs a crawl with a progress line. Ctrl-C stops it, and what is left is still reported. Gives a
+/// summary by outcome.
+pub async fn drive(
+    mut crawl: Crawl,
+    mut handle: impl FnMut(CrawlEvent) -> Result<()>,
+) -> Result<String> {
+    let spinner = progress::spinner();
+    let mut counts: BTreeMap<Outcome, usize> = BTreeMap::new();
+    let summary = |counts: &BTreeMap<Outcome, usize>| {
+        counts
+            .iter()
+            .map(|(outcome, count)| format!("{count} {}", outcome.as_str()))
+            .collect::<Vec<_>>()
+            .join(", ")
+    };
+    let mut interrupt = std::pin::pin!(tokio::signal::ctrl_c());
+    let mut stopped = false;
+    loop {
+        let event = tokio::select! {
+            biased;
+            _ = &mut interrupt, if !stopped => None,
+            event = crawl.next() => Some(event),
+        };
+        match event {
+            None => {
+                stopped = true;
+                crawl.stop();
+            }
+            Some(None) => return Ok(summary(&counts)),
+            Some(Some(CrawlEvent::Warning(message))) => {
+                spinner.suspend(|| terminal::warning(message))
+            }
+            Some(Some(event)) => {
+                if let CrawlEvent::Visit(visit) = &event {
+                    *counts.entry(visit.outcome).or_default() += 1;
+                }
+                spinner.set_message(format!("{} to go; {}", crawl.waiting(), summary(&counts)));
+                spinner.suspend(|| handle(event))?;
+            }
+        }
+    }
+}
+
+fn write_visit(rows: &mut Rows, visit: &Visit) -> io::Result<()> {
+    let page = visit.permissions.as_ref().filter(|_| visit.outcome == Outcome::Fetched);
+    let status = visit.response.as_ref().map(|response| response.status);
+    let refusal = visit.answer.as_ref().filter(|answer| !answer.allowed());
+    let opens_at = refusal.and_then(Answer::opens_at);
+    let row = json!({
+        "url": visit.url,
+        "outcome": visit.outcome.as_str(),
+        "status": status,
+        "index": page.map(|page| page.index.allowed),
+        "follow": page.map(|page| page.follow.allowed),
+        "archive": page.map(|page| page.archive.allowed),
+        "train": page.map(|page| page.train.allowed),
+        "cause": refusal.map(|answer| answer.cause().as_str()),
+        "reason": visit.reason,
+        "opens_at": opens_at.map(time::rfc3339),
+        "depth": visit.depth,
+        "from": visit.from,
+    });
+    rows.write(&row, |out| {
+        let style = match (visit.outcome, status) {
+            (Outcome::Fetched, Some(200..300)) => GOOD,
+            (Outcome::Failed | Outcome::Fetched, _) => BAD,
+            (Outcome::Refused(_), _) => MIXED,
+            _ => FAINT,
+        };
+        let code = status.map_or_else(String::new, |status| status.to_string());
+        write!(out, "{:11} {code:3}  {}", Styled(style, visit.outcome.as_str()), safe(&visit.url))?;
+        let marks = page.iter().flat_map(|page| {
+            [(&page.index, "noindex"), (&page.follow, "nofollow"), (&page.archive, "noarchive")]
+        });
+        for (_, mark) in marks.filter(|(ruling, _)| !ruling.allowed) {
+            write!(out, "  {}", Styled(MIXED, mark))?;
+        }
+        if page.is_none() {
+            write!(out, "  {}", Styled(FAINT, safe(&visit.reason)))?;
+        }
+        opens_at
+            .map_or(Ok(()), |opens| write!(out, " Opens at {}.", time::utc_and_local(opens)))?;
+        writeln!(out)
+    })
+}

@@ -1,0 +1,84 @@
+//! What became of one URL in a crawl.
+
+use doorsign::Verdict;
+use doorsign_page::Permissions;
+
+use crate::{Answer, Response};
+
+/// What became of a URL.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Outcome {
+    /// It was fetched, whatever the status.
+    Fetched,
+    /// It was fetched, and redirects to a URL that is treated like a link.
+    Redirected,
+    /// The request failed, or the body was cut off or past the limit.
+    Failed,
+    /// The Gate refused it with this verdict.
+    Refused(Verdict),
+    /// Every link to it is marked nofollow.
+    Nofollow,
+    /// Its host is not one of the start URLs'.
+    OffSite,
+    /// Clean-param says that it is a page that was already seen.
+    Duplicate,
+    /// It is more links away from a start than the limit.
+    TooDeep,
+    /// The page limit was reached first.
+    PageLimit,
+    /// The crawl was stopped first.
+    Interrupted,
+}
+
+impl Outcome {
+    /// The stable name that JSON uses.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Fetched => "fetched",
+            Self::Redirected => "redirected",
+            Self::Failed => "failed",
+            Self::Refused(verdict) => verdict.as_str(),
+            Self::Nofollow => "nofollow",
+            Self::OffSite => "off-site",
+            Self::Duplicate => "duplicate",
+            Self::TooDeep => "max-depth",
+            Self::PageLimit => "max-pages",
+            Self::Interrupted => "interrupted",
+        }
+    }
+}
+
+/// One URL of a crawl, fetched or skipped. Each URL is reported once.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Visit {
+    /// The URL, without its fragment.
+    pub url: String,
+    /// What became of it.
+    pub outcome: Outcome,
+    /// Why, as a sentence.
+    pub reason: String,
+    /// How many links away from a start URL or a sitemap it is.
+    pub depth: usize,
+    /// The page that first linked or redirected to it.
+    pub from: Option<String>,
+    /// The Gate's answer, if it was asked.
+    pub answer: Option<Answer>,
+    /// The response, if there was one.
+    pub response: Option<Response>,
+    /// What the response's tags and headers allow.
+    pub permissions: Option<Permissions>,
+}
+
+/// What a crawl yields.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum CrawlEvent {
+    /// A URL was fetched or skipped.
+    Visit(Box<Visit>),
+    /// A sitemap lists this URL. Its visit follows, or came earlier.
+    Listed(String),
+    /// A sitemap was damaged or could not be read.
+    Warning(String),
+}

@@ -1,0 +1,158 @@
+//! Taking turns: permits, and the reports that end them.
+
+use std::time::Duration;
+
+use doorsign::{Cause, Verdict};
+use url::Url;
+
+use super::sites::stable_hash;
+use super::{Gate, host_of};
+use crate::Answer;
+use crate::pace::{Ask, FOREVER, Feedback, Slot, Which};
+use crate::transport::parse_url;
+
+const DEFAULT_INTERVAL: Duration = Duration::from_secs(1);
+
+/// Leave to start one request now. It ends when it is reported, dropped or expires.
+#[derive(Debug)]
+#[must_use = "dropping a permit ends it"]
+pub struct Permit {
+    gate: Gate,
+    host: String,
+    /// `None` once it has been ended or given up.
+    number: Option<u64>,
+    answer: Answer,
+}
+
+impl Permit {
+    /// Why the request is allowed.
+    pub fn answer(&self) -> &Answer {
+        &self.answer
+    }
+
+    /// Ends the permit with the response's status and its `Retry-After` header, if it has one.
+    pub async fn report(mut self, status: u16, retry_after: Option<&str>) {
+        if let Some(number) = self.number {
+            self.gate.report_permit(&self.host, Which::Number(number), status, retry_after).await;
+            self.number = None;
+        }
+    }
+
+    /// Lets the permit last until [`Gate::report`] ends it or it expires.
+    pub fn detach(mut self) {
+        self.number = None;
+    }
+}
+
+impl Drop for Permit {
+    fn drop(&mut self) {
+        if let Some(number) = self.number {
+            self.gate.shared.store.release(&self.host, number);
+            self.gate.shared.host_queues.wake(&self.host);
+        }
+    }
+}
+
+impl Gate {
+    /// Waits until a request for `url` may start. Callers for one host are served in the order in
+    /// which they came, and one that is cancelled holds up nobody.
+    ///
+    /// # Errors
+    /// The answer, if the URL is disallowed, unreachable or invalid, or if the wait would be longer
+    /// than [`max_wait`](crate::GateBuilder::max_wait).
+    pub async fn acquire(&self, url: &str) -> Result<Permit, Answer> {
+        self.acquire_parsed(&parse_url(url).map_err(|_| Answer::invalid(url))?).await
+    }
+
+    pub(crate) async fn acquire_parsed(&self, url: &Url) -> Result<Permit, Answer> {
+        // What can be refused at once need not stand in line.
+        let answer = self.check_parsed(url).await;
+        if !answer.allowed() {
+            self.bearable_wait(answer)?;
+        }
+        let place = self.shared.host_queues.join(host_of(url));
+        let _front = place.queue.front.lock().await;
+        loop {
+            // The rules are asked anew each time, since they may have changed during the wait.
+            let wait = match self.attempt(url, self.shared.hold).await {
+                Ok(permit) => return Ok(permit),
+                Err(answer) => self.bearable_wait(answer)?,
+            };
+            let _ = tokio::time::timeout(wait, place.queue.changed.notified()).await;
+        }
+    }
+
+    fn bearable_wait(&self, answer: Answer) -> Result<Duration, Answer> {
+        let opens = answer.opens_at().filter(|_| answer.verdict() == Verdict::Wait);
+        let wait = opens.map(|opens| opens.duration_since(self.now()).unwrap_or_default());
+        // A busy host is the callers' own doing, and its permits most often end early.
+        wait.filter(|&wait| wait <= self.shared.max_wait || answer.cause() == Cause::HostBusy)
+            .ok_or(answer)
+    }
+
+    /// Takes a permit that lasts for `hold` at most, if the request may start at once. It does not
+    /// stand in line.
+    ///
+    /// # Errors
+    /// The answer. For [`Verdict::Wait`], [`Answer::opens_at`] says when to ask again.
+    pub async fn try_acquire(&self, url: &str, hold: Duration) -> Result<Permit, Answer> {
+        self.attempt(&parse_url(url).map_err(|_| Answer::invalid(url))?, hold.min(FOREVER)).await
+    }
+
+    async fn attempt(&self, url: &Url, hold: Duration) -> Result<Permit, Answer> {
+        let answer = self.check_parsed(url).await;
+        if !answer.allowed() {
+            return Err(answer);
+        }
+        let host = host_of(url);
+        let ask = Ask {
+            interval: self.interval(url, &answer),
+            concurrency: self.shared.concurrency,
+            hold,
+            url_hash: stable_hash(url.as_str()),
+        };
+        match self.shared.store.take_slot(host, ask).await {
+            Slot::Granted(number) => Ok(Permit {
+                gate: self.clone(),
+                host: host.to_owned(),
+                number: Some(number),
+                answer,
+            }),
+            Slot::Wait(cause, wait) => Err(answer.delayed(cause, self.now() + wait)),
+        }
+    }
+
+    /// The time between starts that binds this Gate at the URL's host.
+    pub(crate) fn interval(&self, url: &Url, answer: &Answer) -> Duration {
+        let own = self.shared.own_paces.get(host_of(url)).copied();
+        own.or(answer.interval().max(self.shared.delay)).unwrap_or(DEFAULT_INTERVAL)
+    }
+
+    /// Tells the Gate how a request for `url` went, and ends the oldest permit for that URL. 429 and
+    /// 503 slow the host down, and `retry_after`, the header's value, is obeyed.
+    pub async fn report(&self, url: &str, status: u16, retry_after: Option<&str>) {
+        if let Ok(url) = parse_url(url) {
+            self.report_permit(
+                host_of(&url),
+                Which::UrlHash(stable_hash(url.as_str())),
+                status,
+                retry_after,
+            )
+            .await;
+        }
+    }
+
+    async fn report_permit(
+        &self,
+        host: &str,
+        permit: Which,
+        status: u16,
+        retry_after: Option<&str>,
+    ) {
+        self.shared
+            .store
+            .report(host, permit, Feedback::new(status, retry_after, self.now()))
+            .await;
+        self.shared.host_queues.wake(host);
+    }
+}

@@ -1,0 +1,124 @@
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use doorsign_net::{Crawl, CrawlEvent, Gate};
+use doorsign_testkit::server::{Fault, Reply, Server};
+
+use crate::{USER_AGENT, fake_web, gate};
+
+/// Each reported URL, without `origin`, and its outcome.
+async fn outcomes(mut crawl: Crawl, origin: &str) -> BTreeMap<String, &'static str> {
+    let mut outcomes = BTreeMap::new();
+    while let Some(event) = crawl.next().await {
+        if let CrawlEvent::Visit(visit) = event {
+            assert_eq!(
+                outcomes.insert(visit.url.replace(origin, ""), visit.outcome.as_str()),
+                None,
+                "{}",
+                visit.url
+            );
+        }
+    }
+    outcomes
+}
+
+fn links(targets: &str) -> String {
+    targets.split(' ').map(|target| format!("<a href={target}>")).collect()
+}
+
+#[tokio::test]
+async fn a_crawl_obeys_everything_and_says_what_it_skipped() {
+    let elsewhere = Server::with_robots(Reply::status(404));
+    let away = elsewhere.url("/away");
+    let server = Server::start(move |seen| match seen.path.as_str() {
+        "/robots.txt" => {
+            Reply::ok("User-agent: *\nDisallow: /x\nClean-param: ref\nSitemap: /map\n")
+        }
+        "/map" => Reply::ok("<urlset><url><loc>/listed</loc></url></urlset>"),
+        "/" => Reply::ok(
+            links(&format!("/a#1 /a#2 /a?ref=1 /x /to-x /meta /header /cut {away}"))
+                + "<a href=/paid rel=sponsored><a href=/both rel=nofollow><form action=/form></form>",
+        ),
+        "/a" => Reply::ok(links("/ /both")),
+        "/to-x" => Reply::redirect("/x2"),
+        "/meta" => Reply::ok("<meta name=examplebot content=nofollow><a href=/hidden>"),
+        "/header" => Reply::ok(links("/hidden2")).header("X-Robots-Tag", "none"),
+        "/cut" => Reply::ok(links("/hidden3")).fault(Fault::CutOff),
+        _ => Reply::ok(""),
+    });
+    let found = outcomes(Crawl::new(&gate(), [server.url("")]).unwrap(), &server.url("")).await;
+    let with = |outcome| {
+        found
+            .iter()
+            .filter(|(_, found)| **found == outcome)
+            .map(|(url, _)| url.as_str())
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(with("fetched"), ["/", "/a", "/both", "/header", "/listed", "/meta"]);
+    assert_eq!(with("disallow"), ["/x", "/x2"]);
+    assert_eq!(with("nofollow"), ["/hidden", "/hidden2", "/paid"]);
+    assert_eq!(
+        [with("duplicate"), with("redirected"), with("failed"), with("off-site")].concat(),
+        ["/a?ref=1", "/to-x", "/cut", &elsewhere.url("/away")]
+    );
+    assert!(server.seen().iter().all(|seen| seen.method == "GET" && seen.earlier == 0));
+    assert_eq!(
+        (server.seen().len(), &*server.paths()[0], elsewhere.seen().len()),
+        (10, "/robots.txt", 0)
+    );
+}
+
+#[tokio::test]
+async fn endless_trees_end() {
+    let server = Server::start(|seen| match seen.path.as_str() {
+        "/robots.txt" => Reply::status(404),
+        path if path.starts_with("/hop") => Reply::redirect(&format!("{path}p")),
+        _ => Reply::ok(links("a/ b/")),
+    });
+    let count = async |start, pages, depth| {
+        let found = outcomes(
+            Crawl::new(&gate(), [server.url(start)]).unwrap().max_pages(pages).max_depth(depth),
+            "",
+        )
+        .await;
+        ["fetched", "max-depth", "max-pages", "failed"]
+            .map(|outcome| found.values().filter(|found| **found == outcome).count())
+    };
+    assert_eq!(count("/", 100, 2).await, [7, 8, 0, 0]);
+    assert_eq!(count("/", 5, 100).await, [5, 0, 6, 0]);
+    assert_eq!(count("/hop", 100, 100).await, [0, 0, 0, 1]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn requests_are_paced_and_an_overloaded_page_is_retried_a_few_times() {
+    let (begun, log) = (tokio::time::Instant::now(), Arc::new(Mutex::new(Vec::new())));
+    let seen = log.clone();
+    let gate = fake_web::gate(
+        Gate::builder(USER_AGENT).max_wait(Duration::from_secs(60)),
+        move |request| {
+            let slow = request.url.host_str() == Some("slow.example");
+            seen.lock().unwrap().extend(
+                (!slow).then(|| format!("{} {}", begun.elapsed().as_secs(), request.url.path())),
+            );
+            Ok(match request.url.path() {
+                "/robots.txt" => {
+                    (200, format!("User-agent: *\nCrawl-delay: {}", if slow { 9999 } else { 2 }))
+                }
+                "/" => (200, links("/busy")),
+                _ => (503, String::new()),
+            })
+        },
+    );
+    let found =
+        outcomes(Crawl::new(&gate, ["https://slow.example", "https://example.com"]).unwrap(), "")
+            .await;
+    assert_eq!(
+        *log.lock().unwrap(),
+        ["0 /robots.txt", "2 /", "4 /busy", "8 /busy", "16 /busy", "32 /busy"]
+    );
+    assert_eq!(
+        (found["https://slow.example/"], found["https://slow.example/busy"]),
+        ("fetched", "wait")
+    );
+}
