@@ -86,6 +86,9 @@ impl<'a> SitemapReader<'a> {
             && !location.contains(char::is_whitespace);
         match parse_url(location) {
             Ok(_) => (!location.contains(char::is_control)).then(|| location.to_owned()),
+            Err(_) if is_relative && self.base.is_none() => {
+                location.starts_with('/').then(|| location.to_owned())
+            }
             Err(_) => {
                 parse_url(self.base.as_ref().filter(|_| is_relative)?.join(location).ok()?.as_str())
                     .ok()

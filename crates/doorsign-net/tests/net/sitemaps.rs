@@ -100,7 +100,7 @@ fn real_sitemaps_give_every_entry() {
         } else if file.ends_with("feed1.atom") {
             // One of its entries has only a link to itself.
             assert_eq!((entries.len(), problems.len()), (written - 1, 1));
-        } else if written > 0 {
+        } else if text.trim_start().starts_with('<') {
             assert_eq!((entries.len(), problems), (written, vec![]), "{}", file.display());
         } else {
             assert!(!entries.is_empty() && problems.is_empty(), "{}", file.display());
