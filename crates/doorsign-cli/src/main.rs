@@ -1,12 +1,14 @@
 //! The `doorsign` command.
 
 mod archive;
+mod atomic;
 mod commands;
 mod network;
 mod output;
 mod progress;
 mod source;
 mod status;
+mod table;
 mod terminal;
 mod time;
 mod url_list;
@@ -36,6 +38,12 @@ enum Command {
     Page(commands::page::Args),
     Sitemap(commands::sitemap::Args),
     Crawl(commands::crawl::Args),
+    Lint(commands::lint::Args),
+    Diff(commands::diff::Args),
+    New(commands::edit::NewArgs),
+    Edit(commands::edit::EditArgs),
+    Test(commands::test::Args),
+    Audit(commands::audit::Args),
 }
 
 fn main() -> ExitCode {
@@ -45,6 +53,12 @@ fn main() -> ExitCode {
         Command::Page(args) => commands::page::run(&args),
         Command::Sitemap(args) => commands::sitemap::run(&args),
         Command::Crawl(args) => commands::crawl::run(&args),
+        Command::Lint(args) => commands::lint::run(&args),
+        Command::Diff(args) => commands::diff::run(&args),
+        Command::New(args) => commands::edit::create(&args),
+        Command::Edit(args) => commands::edit::edit(&args),
+        Command::Test(args) => commands::test::run(&args),
+        Command::Audit(args) => commands::audit::run(&args),
     };
     let status = outcome.unwrap_or_else(|error| {
         if output::is_closed_pipe(&error) {

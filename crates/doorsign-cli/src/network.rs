@@ -78,6 +78,8 @@ impl Fetching {
             url.join("/robots.txt")?
         };
         let file = block_on(self.builder_for(agent).build()?.fetch_as_robots_txt(url.as_str()))?;
+        let is_missing = file.body().is_none() && !file.is_unreachable();
+        anyhow::ensure!(!is_missing || url.path() == "/robots.txt", "there is no file at {url}");
         Ok(RobotsText::Fetched(url, Arc::new(file)))
     }
 }

@@ -15,6 +15,7 @@
 mod adapter;
 mod address;
 mod answer;
+mod audit;
 mod clock;
 mod crawl;
 mod error;
@@ -28,6 +29,7 @@ mod transport;
 mod warc;
 
 pub use answer::Answer;
+pub use audit::{Audit, Conflict};
 pub use crawl::{Crawl, CrawlEvent, Outcome, Visit};
 pub use error::{Error, FetchError};
 pub use gate::{Gate, GateBuilder, Permit};

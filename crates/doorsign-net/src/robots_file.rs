@@ -160,6 +160,11 @@ impl RobotsFile {
         self.good.as_ref()?.body.as_deref()
     }
 
+    /// Where the text that is in force came from, after redirects.
+    pub fn url(&self) -> Option<&str> {
+        Some(self.good.as_ref()?.url.as_str())
+    }
+
     /// Whether nothing may be fetched: the last attempt failed, and there is no recent copy.
     pub fn is_unreachable(&self) -> bool {
         self.good.is_none()

@@ -110,6 +110,16 @@ impl<'a> Page<'a> {
             });
         });
         let mut permissions = reading.finish();
+        if infer::archive::is_gz(&html) {
+            permissions
+                .warnings
+                .push("the body is compressed, so no tag was read; unpack it first".to_owned());
+        } else if html.starts_with(b"HTTP/") {
+            permissions.warnings.push(
+                "the body starts with response headers, which were not read; pass them as headers"
+                    .to_owned(),
+            );
+        }
         for license in &mut permissions.licenses {
             if let Some(Ok(absolute)) = self.url.as_ref().map(|url| url.join(license)) {
                 *license = absolute.into();

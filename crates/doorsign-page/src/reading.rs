@@ -33,7 +33,18 @@ fn tighten<T: Ord>(limit: &mut Option<T>, other: Option<T>) {
 
 impl Reading<'_> {
     fn is_addressed(&self, name: &str) -> bool {
-        self.agent.names().chain(["robots", "*"]).any(|ours| ours.eq_ignore_ascii_case(name))
+        !name.is_empty()
+            && self.agent.names().chain(["robots", "*"]).any(|ours| ours.eq_ignore_ascii_case(name))
+    }
+
+    /// Whether a label looks meant for this robot: `robot`, `“robots”`, `googlebot, bingbot`.
+    fn nearly_addresses(&self, label: &str) -> bool {
+        let names = ["robot", "robots", "x-robots-tag", "x-robot-tag", "x-robots"];
+        let mut words = label.split([',', ' ', '“', '”', '‘', '’']);
+        words.any(|word| {
+            !word.is_empty()
+                && self.agent.names().chain(names).any(|name| name.eq_ignore_ascii_case(word))
+        })
     }
 
     fn warn(&mut self, source: &Source, problem: &str) {
@@ -65,6 +76,9 @@ impl Reading<'_> {
             }
             "link" => rsl_links(value)
                 .for_each(|url| push_capped(&mut self.permissions.licenses, url.to_owned())),
+            other if self.nearly_addresses(other) => {
+                self.warn(&source(), "robots read only X-Robots-Tag")
+            }
             other => self.read_tdm(other, value, source),
         }
     }
@@ -79,10 +93,26 @@ impl Reading<'_> {
             push_capped(&mut self.permissions.licenses, text(Attribute::Href).into_owned());
         }
         let name = text(Attribute::Name);
-        if element != Element::Meta || name.is_empty() {
+        if element != Element::Meta {
             return;
         }
         let content = text(Attribute::Content);
+        let labels = [
+            ("name", Attribute::Name),
+            ("http-equiv", Attribute::HttpEquiv),
+            ("property", Attribute::Property),
+        ];
+        if let Some((label, attribute)) =
+            labels.into_iter().find(|&(_, attribute)| self.nearly_addresses(&text(attribute)))
+            && !self.is_addressed(&name)
+        {
+            let source = Source::new(
+                Place::Tag,
+                Some(line()),
+                &format!("<meta {label}=\"{}\" content=\"{content}\">", text(attribute)),
+            );
+            return self.warn(&source, "robots read only name=\"robots\" or one robot's name");
+        }
         let source = || {
             Source::new(
                 Place::Tag,

@@ -24,10 +24,11 @@ pub(crate) enum Attribute {
     Rel,
     Type,
     Src,
+    Property,
 }
 
-const ATTRIBUTES: [&[u8]; 8] =
-    [b"name", b"content", b"http-equiv", b"charset", b"href", b"rel", b"type", b"src"];
+const ATTRIBUTES: [&[u8]; 9] =
+    [b"name", b"content", b"http-equiv", b"charset", b"href", b"rel", b"type", b"src", b"property"];
 
 /// A start tag, with entities in its values decoded.
 #[derive(Default)]

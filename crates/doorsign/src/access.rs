@@ -18,22 +18,24 @@ named_enum! {
 /// Stands for any text in a path. Canonical patterns are ASCII, so only a `*` matches it.
 pub const FILLER: u8 = 0xFF;
 
+/// Patterns that start with `/` and together match what a canonical pattern does. Each ends in `*`,
+/// or else must match the whole path.
+pub fn rooted(pattern: &[u8]) -> impl Iterator<Item = Vec<u8>> + use<> {
+    let mut whole =
+        pattern.strip_suffix(b"$").map_or_else(|| [pattern, b"*"].concat(), <[u8]>::to_vec);
+    whole.dedup_by(|next, previous| (*previous, *next) == (b'*', b'*'));
+    // A leading star covers the path's first slash, or nothing if a slash follows it.
+    let covering = whole.starts_with(b"*").then(|| [b"/", &whole[..]].concat());
+    let bare = whole.strip_prefix(b"*").unwrap_or(&whole);
+    bare.starts_with(b"/").then(|| bare.to_vec()).into_iter().chain(covering)
+}
+
 /// The most general paths that a canonical pattern matches. Another pattern matches one of them
 /// only if it matches every path of that shape, so they show whether a rule ever decides.
-pub fn witnesses(pattern: &[u8]) -> impl Iterator<Item = Vec<u8>> {
-    let fill = |pattern: &[u8]| {
-        let (body, tail) =
-            pattern.strip_suffix(b"$").map_or((pattern, Some(FILLER)), |body| (body, None));
-        body.iter()
-            .map(|&byte| if byte == b'*' { FILLER } else { byte })
-            .chain(tail)
-            .collect::<Vec<u8>>()
-    };
-    // A leading star covers the path's first slash, or nothing if a slash follows it.
-    let stars = pattern.iter().take_while(|&&byte| byte == b'*').count();
-    let covering = (stars > 0).then(|| [b"/", &fill(pattern)[..]].concat());
-    let bare = pattern[stars..].starts_with(b"/").then(|| fill(&pattern[stars..]));
-    covering.into_iter().chain(bare)
+pub fn witnesses(pattern: &[u8]) -> impl Iterator<Item = Vec<u8>> + use<> {
+    rooted(pattern).map(|shape| {
+        shape.into_iter().map(|byte| if byte == b'*' { FILLER } else { byte }).collect()
+    })
 }
 
 impl Policy {

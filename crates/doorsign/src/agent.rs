@@ -189,3 +189,13 @@ impl Naming {
 pub fn is_star(value: &[u8]) -> bool {
     matches!(value, [b'*', rest @ ..] if rest.first().is_none_or(|&next| is_space(next)))
 }
+
+/// Whether a `User-agent` value names the robot called `name` in the standard dialect.
+pub fn names(value: &[u8], name: &str) -> bool {
+    Naming::Token.names(value, name.as_bytes())
+}
+
+/// What Google's parser takes of a `User-agent` value.
+pub fn google_name(value: &[u8]) -> &[u8] {
+    Naming::Letters.spellings(value)[0]
+}

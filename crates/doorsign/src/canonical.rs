@@ -13,6 +13,13 @@ pub(crate) fn push_pattern(pattern: &[u8], out: &mut Vec<u8>) {
     out.extend_from_slice(&pattern[body.len()..]);
 }
 
+/// The canonical form of a pattern.
+pub fn pattern(written: &[u8]) -> Vec<u8> {
+    let mut canonical = Vec::new();
+    push_pattern(written, &mut canonical);
+    canonical
+}
+
 /// Appends a pattern as Google's parser takes it: non-ASCII escaped, nothing decoded.
 pub(crate) fn push_google_pattern(pattern: &[u8], out: &mut Vec<u8>) {
     push(pattern, out, false, |byte| !byte.is_ascii());

@@ -21,8 +21,7 @@ impl CleanParam {
         let mut parameters: Vec<String> =
             names.filter(|name| !name.is_empty()).map(lossy).collect();
         parameters.sort_unstable();
-        let mut pattern = Vec::new();
-        canonical::push_pattern(words.next().unwrap_or(b"/"), &mut pattern);
+        let pattern = canonical::pattern(words.next().unwrap_or(b"/"));
         (!parameters.is_empty() && words.next().is_none()).then_some(Self { parameters, pattern })
     }
 

@@ -80,6 +80,16 @@ impl Crawler {
         Self::all().iter().find(|crawler| crawler.token.eq_ignore_ascii_case(token))
     }
 
+    /// The operators whose crawlers are known to ignore Crawl-delay.
+    #[doc(hidden)]
+    pub fn operators_ignoring_crawl_delay() -> Vec<&'static str> {
+        let heedless =
+            Self::all().iter().filter(|crawler| crawler.obeys_crawl_delay == Some(false));
+        let mut operators: Vec<_> = heedless.map(|crawler| crawler.operator).collect();
+        operators.dedup();
+        operators
+    }
+
     fn from_row(row: &'static str) -> Option<Self> {
         let flag = |cell| match cell {
             "yes" => Some(true),

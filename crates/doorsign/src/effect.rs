@@ -33,37 +33,41 @@ impl Effect {
     }
 }
 
+/// A robot that no file names (`*`), each known crawler, and each other robot that one of `files`
+/// names, in that order.
+pub fn agents_that_matter(files: &[&Robots]) -> Vec<Agent> {
+    let known = Crawler::all().iter().map(|crawler| Agent::new(crawler.token));
+    let all = std::iter::once(Agent::unnamed())
+        .chain(known)
+        .chain(files.iter().flat_map(|file| file.agents()));
+    let mut seen = HashSet::new();
+    all.filter(|agent| seen.insert(agent.name().to_ascii_lowercase())).collect()
+}
+
 impl Robots {
     /// The file's effect on a robot that it does not name (`*`), on each known crawler, and on each
     /// other robot that it names, in that order.
     pub fn effects(&self) -> Vec<Effect> {
-        let known = Crawler::all().iter().map(|crawler| Agent::new(crawler.token));
-        let mut seen = HashSet::new();
-        let agents = std::iter::once(Agent::unnamed()).chain(known).chain(self.agents());
-
         // Thousands of robots may share thousands of rules, which are then compiled once.
         let (mut accesses, mut all_terms) = (HashMap::new(), HashMap::new());
-        let effects =
-            agents.filter(|agent| seen.insert(agent.name().to_ascii_lowercase())).map(|agent| {
-                let (outline, selection) = self.select(&agent, self.dialect());
-                let dialect = outline.dialect;
-                let access = *accesses
-                    .entry((dialect, outline.rule_runs(&selection).collect::<Vec<_>>()))
-                    .or_insert_with(|| {
-                        Policy::compile(outline, &selection, self.dialect()).access()
-                    });
-                let terms = all_terms
-                    .entry((dialect, selection.runs.clone()))
-                    .or_insert_with(|| Terms::of(outline, &selection).map(Arc::from))
-                    .clone();
-                Effect {
-                    agent,
-                    dialect,
-                    group_line: Some(selection.line).filter(|&line| line > 0),
-                    access,
-                    terms,
-                }
-            });
+        let effects = agents_that_matter(&[self]).into_iter().map(|agent| {
+            let (outline, selection) = self.select(&agent, self.dialect());
+            let dialect = outline.dialect;
+            let access = *accesses
+                .entry((dialect, outline.rule_runs(&selection).collect::<Vec<_>>()))
+                .or_insert_with(|| Policy::compile(outline, &selection, self.dialect()).access());
+            let terms = all_terms
+                .entry((dialect, selection.runs.clone()))
+                .or_insert_with(|| Terms::of(outline, &selection).map(Arc::from))
+                .clone();
+            Effect {
+                agent,
+                dialect,
+                group_line: Some(selection.line).filter(|&line| line > 0),
+                access,
+                terms,
+            }
+        });
         effects.collect()
     }
 }

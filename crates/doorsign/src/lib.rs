@@ -36,6 +36,7 @@ mod crawler;
 mod decision;
 mod dialect;
 mod effect;
+mod inspect;
 mod limits;
 mod matcher;
 mod named;
@@ -68,11 +69,20 @@ pub use usage::{Preference, Signal, Usage, Use};
 /// What the other doorsign crates share with this one. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::access::{FILLER, rooted, witnesses};
+    pub use crate::agent::{google_name, is_star, names};
+    pub use crate::canonical::pattern as canonical_pattern;
     pub use crate::decision::Detached;
-    pub use crate::notice::excerpt;
+    pub use crate::effect::agents_that_matter;
+    pub use crate::inspect::{Compiled, Inspector, compile_run, select};
+    pub use crate::limits::GOOGLE_FILE_BYTES;
+    pub use crate::notice::{excerpt, is_botched_star, makes_no_sense};
+    pub use crate::schedule::Entry as ScheduleEntry;
+    pub use crate::selection::Selection;
     pub use crate::syntax::{
-        Change, Key, Line, Mend, Outline, Parts, Record, Repair, Repairs, Run, lines,
+        Change, Key, Line, Mend, Outline, Parts, Record, Repair, Repairs, Run, Text, lines,
+        looks_like_html,
     };
-    pub use crate::url::{complete_url, looks_like_host, pattern_matches};
+    pub use crate::url::{complete_url, looks_like_host, pattern_matches, split as split_url};
     pub use crate::usage::{Preferences, parse_content_signal, parse_content_usage};
 }

@@ -3,9 +3,10 @@
 use std::collections::HashSet;
 use std::fmt;
 
+use crate::agent::is_star;
 use crate::bytes::{find_ignoring_case, lossy};
 use crate::schedule::Entry;
-use crate::selection::Selection;
+use crate::selection::{Basis, Selection};
 use crate::syntax::{Key, Outline, Record, Repairs};
 use crate::{Agent, Dialect, Robots, Signal};
 
@@ -36,13 +37,6 @@ impl Robots {
     pub fn notices(&self, agent: impl Into<Agent>) -> Vec<Notice> {
         let agent = agent.into();
         let (outline, selection) = self.select(&agent, self.dialect());
-        if self.is_html() {
-            let line = outline.records.first().map_or(1, |record| record.line);
-            return vec![Notice {
-                line,
-                message: "this is an HTML page, not a robots.txt".to_owned(),
-            }];
-        }
         // A line concerns the robot if it is in its groups as they are read, or as they were meant.
         let (meant, meant_selection) = self.select(&agent, Dialect::Lenient);
         let mut concerning: HashSet<u32> =
@@ -55,10 +49,38 @@ impl Robots {
                 .map(|record| record.line),
         );
 
-        let mut notices: Vec<Notice> = unmade_repairs(outline, meant)
+        let notices = self.all_notices(outline).filter(|notice| concerning.contains(&notice.line));
+        let near_misses =
+            near_misses(outline, &agent).filter(|_| selection.basis != Basis::OwnName);
+        self.finish_notices(outline, notices.chain(near_misses))
+    }
+
+    /// The same for every line, whichever robot it concerns.
+    #[doc(hidden)]
+    pub fn notices_for_anyone(&self) -> Vec<Notice> {
+        let (outline, anyone) = (self.outline(), Agent::unnamed());
+        self.finish_notices(outline, self.all_notices(outline).chain(near_misses(outline, &anyone)))
+    }
+
+    fn all_notices<'a>(&'a self, outline: &'a Outline<'_>) -> impl Iterator<Item = Notice> {
+        let (meant, _) = self.select(&Agent::unnamed(), Dialect::Lenient);
+        unmade_repairs(outline, meant)
             .chain(outline.records.iter().filter_map(|record| misreading(outline, record)))
-            .filter(|notice| concerning.contains(&notice.line))
-            .collect();
+    }
+
+    fn finish_notices(
+        &self,
+        outline: &Outline<'_>,
+        notices: impl Iterator<Item = Notice>,
+    ) -> Vec<Notice> {
+        if self.is_html() {
+            let line = outline.records.first().map_or(1, |record| record.line);
+            return vec![Notice {
+                line,
+                message: "this is an HTML page, not a robots.txt".to_owned(),
+            }];
+        }
+        let mut notices: Vec<Notice> = notices.collect();
         notices.sort_by_key(|notice| notice.line);
         notices.dedup_by_key(|notice| notice.line);
         if outline.text.truncated {
@@ -83,6 +105,41 @@ fn may_name(text: &[u8], agent: &Agent) -> bool {
         || agent
             .names()
             .any(|name| name.len() > 1 && find_ignoring_case(text, name.as_bytes()).is_some())
+}
+
+/// `User-agent` values that hold the robot's name or a `*`, and yet do not name it: `"GPTBot"`, `*;`.
+fn near_misses<'a>(outline: &'a Outline<'_>, agent: &'a Agent) -> impl Iterator<Item = Notice> {
+    let letters = |text: &[u8]| {
+        text.iter()
+            .filter(|byte| byte.is_ascii_alphanumeric())
+            .map(u8::to_ascii_lowercase)
+            .collect::<Vec<u8>>()
+    };
+    let (naming, name) = (outline.dialect.choices().naming, letters(agent.name().as_bytes()));
+    outline.records.iter().filter(|record| record.key == Key::UserAgent).filter_map(move |record| {
+        let value = outline.value(record);
+        let mut words = value.split(|byte| b" \t/;,()\\<".contains(byte)).chain([value]);
+        let missed = if is_botched_star(value) {
+            "every robot"
+        } else if !name.is_empty()
+            && !naming.names(value, agent.name().as_bytes())
+            && words.any(|word| letters(word) == name)
+        {
+            agent.name()
+        } else {
+            return None;
+        };
+        Some(Notice {
+            line: record.line,
+            message: format!("{} does not name {missed}", excerpt(value)),
+        })
+    })
+}
+
+/// Whether a `User-agent` value is a `*` with something stuck to it, and so names nobody.
+pub fn is_botched_star(value: &[u8]) -> bool {
+    let bare = value.strip_prefix(b"\"").or(value.strip_prefix(b"'")).unwrap_or(value);
+    !is_star(value) && matches!(bare, [b'*', next, ..] if !next.is_ascii_alphanumeric())
 }
 
 fn unmade_repairs<'a>(

@@ -53,7 +53,16 @@ impl Policy {
 
     /// `asked` is the dialect that the caller named, which may be `Auto`.
     pub(crate) fn compile(outline: &Outline<'_>, selection: &Selection, asked: Dialect) -> Self {
-        let choices = outline.dialect.choices();
+        Self::compile_as(outline, selection, outline.dialect, asked)
+    }
+
+    pub(crate) fn compile_as(
+        outline: &Outline<'_>,
+        selection: &Selection,
+        dialect: Dialect,
+        asked: Dialect,
+    ) -> Self {
+        let choices = dialect.choices();
         let rules = outline.rules(selection);
         let (count, bytes) = rules
             .clone()
@@ -71,7 +80,7 @@ impl Policy {
                 (true, Dialect::Auto) => PathForm::AsSent,
                 (true, _) => PathForm::Google,
             },
-            dialect: outline.dialect,
+            dialect,
             truncated: outline.text.truncated,
         }
     }

@@ -106,8 +106,9 @@ impl Robots {
                     .unwrap_or(value),
             )
         });
-        let agents =
-            names.filter(|name| !name.is_empty() && seen.insert(name.to_ascii_lowercase()));
+        let agents = names.filter(|name| {
+            !name.is_empty() && !name.contains(&b',') && seen.insert(name.to_ascii_lowercase())
+        });
         agents.map(|name| Agent::new(&lossy(name))).collect()
     }
 

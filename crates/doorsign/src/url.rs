@@ -93,7 +93,7 @@ pub(crate) fn path(url: &[u8], form: PathForm) -> Result<Cow<'_, [u8]>, Cause> {
 }
 
 /// Where the authority starts, and what follows it. A path has its empty authority at 0.
-pub(crate) fn split(url: &[u8]) -> Option<(usize, &[u8])> {
+pub fn split(url: &[u8]) -> Option<(usize, &[u8])> {
     if url.starts_with(b"/") {
         return Some((0, url));
     }
@@ -164,8 +164,7 @@ pub fn complete_url(typed: &[u8]) -> Cow<'_, [u8]> {
 pub fn pattern_matches<'a>(url: &'a [u8]) -> impl Fn(&[u8]) -> bool + use<'a> {
     let path = path(url, PathForm::Canonical);
     move |pattern| {
-        let mut canonical = Vec::new();
-        canonical::push_pattern(pattern, &mut canonical);
-        path.as_ref().is_ok_and(|path| crate::matcher::glob::matches(&canonical, path))
+        path.as_ref()
+            .is_ok_and(|path| crate::matcher::glob::matches(&canonical::pattern(pattern), path))
     }
 }

@@ -96,8 +96,7 @@ impl Signal {
             Key::ContentSignal => parse_content_signal(statement)?,
             _ => return None,
         };
-        let mut pattern = Vec::new();
-        canonical::push_pattern(path, &mut pattern);
+        let pattern = canonical::pattern(path);
         let signal = Self { key, line, value: value.into(), pattern: pattern.into(), preferences };
         (preferences != Preferences::default()).then_some(signal)
     }

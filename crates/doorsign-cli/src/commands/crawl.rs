@@ -5,9 +5,10 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::Result;
-use doorsign::Verdict;
 use doorsign::internal::complete_url;
+use doorsign::{Dialect, Verdict};
 use doorsign_net::{Answer, Crawl, CrawlEvent, Outcome, Visit};
+use indicatif::ProgressDrawTarget;
 use serde_json::json;
 
 use crate::archive::Archive;
@@ -48,7 +49,13 @@ pub struct Extent {
     pub max_pages: usize,
     /// Go at most this many links away from a start URL or a sitemap
     #[arg(long, value_name = "N", default_value_t = 10)]
-    pub max_depth: usize,
+    max_depth: usize,
+}
+
+impl Extent {
+    pub fn bound(&self, crawl: Crawl) -> Crawl {
+        crawl.max_pages(self.max_pages).max_depth(self.max_depth)
+    }
 }
 
 pub fn run(args: &Args) -> Result<Status> {
@@ -65,56 +72,82 @@ pub fn run(args: &Args) -> Result<Status> {
         .iter()
         .fold(builder(), |builder, archive| archive.record_robots(builder))
         .build()?;
-    let crawl = Crawl::new(&gate, &starts)?
-        .max_pages(args.extent.max_pages)
-        .max_depth(args.extent.max_depth)
-        .sitemaps(!args.no_sitemaps);
+    let crawl = args.extent.bound(Crawl::new(&gate, &starts)?).sitemaps(!args.no_sitemaps);
 
     let mut rows = Rows::new(args.format);
-    let mut status = Status::Yes;
-    let counts = block_on(drive(crawl, |event| {
-        let CrawlEvent::Visit(visit) = event else { return Ok(()) };
+    let (mut got_a_page, mut was_held_up) = (false, false);
+    let (mut warnings, mut warned) =
+        (super::SiteWarnings::default(), std::collections::HashSet::new());
+    let counts = block_on(drive(crawl, async |event| {
+        let visit = match event {
+            CrawlEvent::Visit(visit) => visit,
+            CrawlEvent::Warning(message) => {
+                terminal::warning(message);
+                return Ok(());
+            }
+            _ => return Ok(()),
+        };
         if let (Some(archive), Some(response)) = (&archive, &visit.response) {
             archive.record(
                 response,
                 visit.permissions.as_ref().is_some_and(|page| page.archive.allowed),
             )?;
         }
-        // To skip what the site forbids is the job. To be kept from a start, or from a turn, is a "no".
-        let is_start = visit.from.is_none()
-            && starts
-                .iter()
-                .any(|start| start.trim_end_matches('/') == visit.url.trim_end_matches('/'));
-        match visit.outcome {
-            Outcome::Refused(Verdict::Wait | Verdict::Unreachable) | Outcome::Interrupted => {
-                status = Status::No
-            }
-            Outcome::Refused(_) | Outcome::Failed if is_start => status = Status::No,
-            _ => {}
+        if let Some(answer) = &visit.answer {
+            warnings.warn(answer, std::slice::from_ref(gate.agent()), Dialect::Standard);
         }
+        // A template's mistake is on every page, and is worth one warning.
+        for warning in visit
+            .permissions
+            .iter()
+            .flat_map(|page| &page.warnings)
+            .filter(|warning| warned.insert(warning.to_string()))
+        {
+            terminal::warning(format_args!("{}: {warning}", visit.url));
+        }
+        // To skip what the site forbids is the job. To be kept waiting or turned away is a "no".
+        let status = visit.response.as_ref().map(|response| response.status);
+        got_a_page |= visit.outcome == Outcome::Fetched && matches!(status, Some(200..300));
+        was_held_up |= matches!(status, Some(429 | 503))
+            || matches!(
+                visit.outcome,
+                Outcome::Refused(Verdict::Wait | Verdict::Unreachable) | Outcome::Interrupted
+            );
         write_visit(&mut rows, &visit)?;
         Ok(rows.flush()?)
     }))?;
     archive.as_ref().map_or(Ok(()), Archive::check)?;
     terminal::note(counts);
-    Ok(status)
+    Ok(if got_a_page && !was_held_up { Status::Yes } else { Status::No })
 }
 
-/// Runs a crawl with a progress line. Ctrl-C stops it, and what is left is still reported. Gives a
-/// summary by outcome.
+/// How many URLs had each outcome.
+#[derive(Default)]
+pub struct Tally(BTreeMap<Outcome, usize>);
+
+impl Tally {
+    pub fn has_fetched(&self) -> bool {
+        self.0.contains_key(&Outcome::Fetched)
+    }
+
+    pub fn was_interrupted(&self) -> bool {
+        self.0.contains_key(&Outcome::Interrupted)
+    }
+}
+
+impl std::fmt::Display for Tally {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let counts = self.0.iter().map(|(outcome, count)| format!("{count} {}", outcome.as_str()));
+        f.write_str(&counts.collect::<Vec<_>>().join(", "))
+    }
+}
+
+/// Runs a crawl with a progress line. Ctrl-C stops it, and what is left is still reported.
 pub async fn drive(
     mut crawl: Crawl,
-    mut handle: impl FnMut(CrawlEvent) -> Result<()>,
-) -> Result<String> {
-    let spinner = progress::spinner();
-    let mut counts: BTreeMap<Outcome, usize> = BTreeMap::new();
-    let summary = |counts: &BTreeMap<Outcome, usize>| {
-        counts
-            .iter()
-            .map(|(outcome, count)| format!("{count} {}", outcome.as_str()))
-            .collect::<Vec<_>>()
-            .join(", ")
-    };
+    mut handle: impl AsyncFnMut(CrawlEvent) -> Result<()>,
+) -> Result<Tally> {
+    let (spinner, mut tally) = (progress::spinner(), Tally::default());
     let mut interrupt = std::pin::pin!(tokio::signal::ctrl_c());
     let mut stopped = false;
     loop {
@@ -128,16 +161,16 @@ pub async fn drive(
                 stopped = true;
                 crawl.stop();
             }
-            Some(None) => return Ok(summary(&counts)),
-            Some(Some(CrawlEvent::Warning(message))) => {
-                spinner.suspend(|| terminal::warning(message))
-            }
+            Some(None) => return Ok(tally),
             Some(Some(event)) => {
                 if let CrawlEvent::Visit(visit) = &event {
-                    *counts.entry(visit.outcome).or_default() += 1;
+                    *tally.0.entry(visit.outcome).or_default() += 1;
                 }
-                spinner.set_message(format!("{} to go; {}", crawl.waiting(), summary(&counts)));
-                spinner.suspend(|| handle(event))?;
+                // Cleared, the line cannot get in the way of what the handler prints.
+                spinner.set_draw_target(ProgressDrawTarget::hidden());
+                handle(event).await?;
+                spinner.set_draw_target(ProgressDrawTarget::stderr());
+                spinner.set_message(format!("{} to go; {tally}", crawl.waiting()));
             }
         }
     }

@@ -1,10 +1,15 @@
 //! One file for each command: its flags, and how its results are printed.
 
+pub mod audit;
 pub mod check;
 pub mod crawl;
+pub mod diff;
+pub mod edit;
+pub mod lint;
 pub mod page;
 pub mod show;
 pub mod sitemap;
+pub mod test;
 
 use doorsign::{Agent, Dialect, Notice, Preference, Robots, Use};
 
@@ -22,7 +27,11 @@ fn warn_of_notices(source: impl std::fmt::Display, robots: &Robots, agents: &[Ag
     let mut notices: Vec<Notice> = agents.iter().flat_map(|agent| robots.notices(agent)).collect();
     notices.sort();
     notices.dedup_by_key(|notice| notice.line);
-    match &notices[..] {
+    warn_once(source, &notices);
+}
+
+fn warn_once(source: impl std::fmt::Display, notices: &[Notice]) {
+    match notices {
         [] => {}
         [only] => terminal::warning(format_args!("{source}, {only}")),
         [first, rest @ ..] => {
@@ -43,4 +52,27 @@ fn describe_usage(preference: impl Fn(Use) -> Preference) -> String {
         .map(|&purpose| format!("{purpose} {}", preference(purpose)))
         .collect::<Vec<_>>()
         .join(", ")
+}
+
+/// A comma in a bare name is a list, which would silently be one robot that no file names.
+fn agent_parser(text: &str) -> Result<String, &'static str> {
+    if text.contains(',') && !text.contains(['/', '(']) {
+        return Err("give one robot each time, and repeat --agent for several");
+    }
+    Ok(text.to_owned())
+}
+
+/// Warns once for each origin of what a fetched robots.txt holds that was not understood.
+#[derive(Default)]
+struct SiteWarnings(std::collections::HashSet<String>);
+
+impl SiteWarnings {
+    fn warn(&mut self, answer: &doorsign_net::Answer, agents: &[Agent], dialect: Dialect) {
+        if let Some(file) = answer.robots_file()
+            && let (Some(url), Some(body)) = (file.url(), file.body())
+            && self.0.insert(url.to_owned())
+        {
+            warn_of_notices(url, &Robots::parse_as(body, dialect), agents);
+        }
+    }
 }

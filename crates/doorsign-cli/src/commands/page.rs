@@ -28,7 +28,7 @@ pub struct Args {
     #[arg(long = "header", short = 'H', value_name = "K: V", value_parser = parse_header)]
     headers: Vec<(String, String)>,
     /// The robot's name or whole User-Agent header [default: a robot that the page does not name]
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", value_parser = super::agent_parser)]
     agent: Option<String>,
     /// The page's own URL, against which its links are resolved
     #[arg(long)]
@@ -157,12 +157,21 @@ async fn fetch(
     {
         bail!("cannot fetch {}: {flaw}", response.url);
     }
+    if response.url != *url {
+        terminal::note(format_args!("{url} redirects to {}, which this is about", response.url));
+    }
     let answer = gate.check(response.url.as_str()).await;
     Ok(Ok((response, answer)))
 }
 
 fn report_refusal(out: &mut Stdout, answer: &Answer, format: Format) -> Result<Status> {
-    terminal::note("the page was not fetched; if the site is yours, add --own-site");
+    let file = answer
+        .robots_file()
+        .and_then(|file| file.url())
+        .map_or_else(String::new, |url| format!(", because of {url}"));
+    terminal::note(format_args!(
+        "the page, or where it redirects, was not fetched{file}; if the site is yours, add --own-site"
+    ));
     match format {
         Format::Json => {
             let unknown = ["index", "follow", "archive", "snippet", "usage"]

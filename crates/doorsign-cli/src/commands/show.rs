@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use anyhow::Result;
-use doorsign::{Access, Agent, Dialect, Effect, Purpose, Robots, Schedule, Signal, Window};
+use doorsign::{Access, Dialect, Effect, Purpose, Robots, Signal, Window};
 use doorsign_net::RobotsFile;
 use serde_json::{Value, json};
 use url::Url;
@@ -32,7 +32,7 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<Status> {
     let text = args.fetching.read_robots(&args.source, None)?;
     let robots = Robots::parse_as(text.bytes(), args.dialect);
-    super::warn_of_notices(&args.source, &robots, &[Agent::unnamed()]);
+    super::warn_once(&args.source, &robots.notices_for_anyone());
     let fetched = match &text {
         RobotsText::Fetched(url, file) => Some((url, &**file)),
         RobotsText::Local(_) => None,
@@ -153,13 +153,8 @@ fn purpose(effect: &Effect) -> Option<Purpose> {
     effect.agent.crawler().map(|crawler| crawler.purpose)
 }
 
-/// A few names, and how many more there are.
 fn names(effects: &[&Effect]) -> String {
-    const SHOWN: usize = 5;
-    let shown: Vec<_> =
-        effects.iter().take(SHOWN).map(|effect| safe(effect.agent.name())).collect();
-    let more = effects.len() - shown.len();
-    shown.join(", ") + &if more > 0 { format!(" and {more} more") } else { String::new() }
+    crate::terminal::some_names(effects.iter().map(|effect| effect.agent.name()))
 }
 
 /// `effects` gathered by `key`, in the order in which the keys first appear.
@@ -235,14 +230,6 @@ fn write_access_rows<'a>(
     Ok(())
 }
 
-fn describe(schedule: &Schedule) -> String {
-    let delay =
-        schedule.crawl_delay().map(|delay| format!("Crawl-delay {} s", delay.as_secs_f64()));
-    let rates = schedule.request_rates().iter().map(|rate| format!("Request-rate {rate}"));
-    let windows = schedule.visit_times().iter().map(|window| format!("Visit-time {window}"));
-    delay.into_iter().chain(rates).chain(windows).collect::<Vec<_>>().join(", ")
-}
-
 /// Those who share the `*` group need not be listed.
 fn whom(effects: &[&Effect]) -> String {
     if effects[0].agent.name() == "*" { "any robot".to_owned() } else { names(effects) }
@@ -273,16 +260,9 @@ fn write_schedules(out: &mut Stdout, effects: &[Effect]) -> io::Result<()> {
         writeln!(out, "\n{} {}", Styled(HEADING, "Schedules"), Styled(FAINT, "(times in UTC)"))?;
     }
     for (schedule, effects) in &rows {
-        writeln!(out, "  {}: {}", whom(effects), describe(schedule))?;
+        writeln!(out, "  {}: {schedule}", whom(effects))?;
     }
-    let mut heedless: Vec<&str> = effects
-        .iter()
-        .filter_map(|effect| {
-            effect.agent.crawler().filter(|crawler| crawler.obeys_crawl_delay == Some(false))
-        })
-        .map(|crawler| crawler.operator)
-        .collect();
-    heedless.dedup();
+    let heedless = doorsign::Crawler::operators_ignoring_crawl_delay();
     if scheduled().any(|effect| effect.schedule().crawl_delay().is_some()) {
         writeln!(
             out,

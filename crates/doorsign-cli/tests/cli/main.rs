@@ -3,6 +3,7 @@
 mod check;
 mod docs;
 mod live;
+mod owners;
 mod page;
 mod show;
 

@@ -6,6 +6,7 @@ mod visit;
 use std::collections::{HashMap, HashSet, VecDeque};
 
 use doorsign::Robots;
+use doorsign::internal::canonical_pattern;
 use doorsign_page::{MAX_PAGE_BYTES, Page};
 use futures_util::StreamExt;
 use futures_util::future::BoxFuture;
@@ -49,7 +50,7 @@ pub struct Crawl {
     frontier: Frontier,
     /// By origin, for Clean-param.
     robots: HashMap<String, Robots>,
-    /// The pages asked for, as Clean-param spells them.
+    /// The pages asked for, with their escapes settled and Clean-param applied.
     pages: HashSet<String>,
     /// Requests made or under way, retries aside.
     requests: usize,
@@ -173,15 +174,21 @@ impl Crawl {
                     self.work.push(Box::pin(read_robots(gate, url)));
                     break;
                 };
-                let page = robots.clean_url(url.as_str()).into_owned();
+                let page_of = |url: &str| {
+                    String::from_utf8_lossy(&canonical_pattern(robots.clean_url(url).as_bytes()))
+                        .into_owned()
+                };
+                let page = page_of(url.as_str());
                 // A site may redirect a URL to its clean form, which then has yet to be fetched.
                 let is_cleaning = lead.redirects > 0
-                    && lead.from.as_ref().is_some_and(|from| robots.clean_url(from) == page);
+                    && lead.from.as_ref().is_some_and(|from| page_of(from) == page);
                 if !self.pages.insert(page.clone()) && !is_cleaning {
-                    self.report(lead.into_visit(
-                        Outcome::Duplicate,
-                        format!("By Clean-param it is the same page as {page}."),
-                    ));
+                    self.report(
+                        lead.into_visit(
+                            Outcome::Duplicate,
+                            format!("It is the same page as {page}."),
+                        ),
+                    );
                     continue;
                 }
                 site.busy = true;

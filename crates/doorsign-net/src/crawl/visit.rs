@@ -21,7 +21,7 @@ pub enum Outcome {
     Nofollow,
     /// Its host is not one of the start URLs'.
     OffSite,
-    /// Clean-param says that it is a page that was already seen.
+    /// But for its escapes, or by Clean-param, it is a page that was already seen.
     Duplicate,
     /// It is more links away from a start than the limit.
     TooDeep,

@@ -2,7 +2,7 @@
 
 use std::io::{self, BufRead, BufReader, Cursor, Read};
 
-use doorsign::internal::excerpt;
+use doorsign::internal::{complete_url, excerpt};
 use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use url::Url;
@@ -85,9 +85,18 @@ impl<'a> SitemapReader<'a> {
             && !location.is_empty()
             && !location.contains(char::is_whitespace);
         match parse_url(location) {
+            // In a list, a space is more likely a second column than a part of the URL.
+            _ if matches!(self.format, Format::Text(_))
+                && location.contains(char::is_whitespace) =>
+            {
+                None
+            }
             Ok(_) => (!location.contains(char::is_control)).then(|| location.to_owned()),
-            Err(_) if is_relative && self.base.is_none() => {
-                location.starts_with('/').then(|| location.to_owned())
+            Err(_) if self.base.is_none() && !location.contains(char::is_control) => {
+                // A list that a person typed may hold paths, and hosts without a scheme.
+                let completed =
+                    String::from_utf8_lossy(&complete_url(location.as_bytes())).into_owned();
+                (completed.starts_with('/') || parse_url(&completed).is_ok()).then_some(completed)
             }
             Err(_) => {
                 parse_url(self.base.as_ref().filter(|_| is_relative)?.join(location).ok()?.as_str())
@@ -132,6 +141,9 @@ impl Iterator for SitemapReader<'_> {
         Some(match stop {
             Some(Stop::Refused(reason)) => SitemapItem::Failure(reason),
             Some(Stop::Damaged(reason)) => SitemapItem::Warning(format!("it is damaged: {reason}")),
+            None if was_text && self.good == 0 && self.bad.is_none() => {
+                SitemapItem::Warning("it is empty".to_owned())
+            }
             None => match self.bad.take()? {
                 (_, first) if was_text && self.good == 0 => {
                     SitemapItem::Failure(format!("it is no sitemap: it starts with {first}"))
@@ -194,8 +206,9 @@ fn open<'a>(input: Box<dyn Read + Send + 'a>) -> io::Result<Format<'a>> {
     let mut input: Input<'a> = Box::new(BufReader::new(decoded));
     loop {
         let buffer = input.fill_buf()?;
-        match (buffer.len() - buffer.trim_ascii_start().len(), buffer.first()) {
-            (0, Some(b'<')) => return Ok(Format::Xml(Box::new(XmlEntries::new(input)))),
+        let is_xml = buffer.starts_with(b"<") || memchr::memmem::find(buffer, b"<?xml").is_some();
+        match (buffer.len() - buffer.trim_ascii_start().len(), is_xml) {
+            (0, true) => return Ok(Format::Xml(Box::new(XmlEntries::new(input)))),
             (0, _) => return Ok(Format::Text(input)),
             (spaces, _) => input.consume(spaces),
         }

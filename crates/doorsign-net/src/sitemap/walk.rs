@@ -91,8 +91,8 @@ impl Sitemaps {
     pub(crate) async fn add_named(&mut self, site: &Url, guess_if_none: bool) {
         let file = self.gate.file(site).await;
         let named = Robots::parse(file.body().unwrap_or_default()).sitemaps();
-        let is_guess = named.is_empty();
-        let guess = (is_guess && guess_if_none).then(|| "/sitemap.xml".to_owned());
+        let is_guess = named.is_empty() && !file.is_unreachable();
+        let guess = (named.is_empty() && guess_if_none).then(|| "/sitemap.xml".to_owned());
         for written in named.iter().chain(&guess) {
             match site.join(written).ok().and_then(|url| parse_url(url.as_str()).ok()) {
                 Some(url) => self.queue(Pending {

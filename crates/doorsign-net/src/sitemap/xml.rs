@@ -136,6 +136,9 @@ impl<'a> XmlEntries<'a> {
     }
 
     fn at_end(&mut self) -> Result<Option<Written>, Stop> {
+        if self.root.is_none() {
+            return Err(Stop::Refused("it is neither a sitemap nor a feed".to_owned()));
+        }
         if !self.root_closed {
             self.note_damage("it ends too early");
         }
@@ -146,13 +149,18 @@ impl<'a> XmlEntries<'a> {
         let name = element.name().into_inner();
         let local = element.local_name().into_inner().to_ascii_lowercase();
         let Some((root, prefix)) = &self.root else {
+            if local == "html" {
+                return Err(Stop::Refused(
+                    "it is an HTML page, not a sitemap or a feed".to_owned(),
+                ));
+            }
+            // A script's error message may come before the sitemap.
             if !["urlset", "sitemapindex", "rss", "feed", "rdf"].contains(&local.as_str()) {
-                let what = if local == "html" {
-                    "an HTML page".to_owned()
-                } else {
-                    format!("XML with the root {}", excerpt(name.as_bytes()))
-                };
-                return Err(Stop::Refused(format!("it is {what}, not a sitemap or a feed")));
+                self.note_damage(&format!(
+                    "{} stands before the sitemap",
+                    excerpt(name.as_bytes())
+                ));
+                return Ok(None);
             }
             self.root = Some((name.to_owned(), name[..name.len() - local.len()].to_owned()));
             return Ok(None);
@@ -170,14 +178,21 @@ impl<'a> XmlEntries<'a> {
         };
         match &mut self.entry {
             Some(entry) if entry.name != name => {
+                let is_second = local == "loc"
+                    && entry.depth == 0
+                    && !entry.texts[Field::Location as usize].is_empty();
                 entry.open(element, prefix);
                 entry.depth += 1;
+                if is_second {
+                    self.note_damage("an entry has a second loc");
+                }
             }
             Some(entry) => {
                 let unclosed = std::mem::replace(entry, fresh());
                 self.note_damage("an entry is not closed");
                 return Ok(Some(unclosed));
             }
+            None if local == "loc" => self.note_damage("a loc stands outside any entry"),
             None => self.entry = starts_entry.then(fresh),
         }
         Ok(None)

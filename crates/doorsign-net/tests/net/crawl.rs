@@ -37,7 +37,7 @@ async fn a_crawl_obeys_everything_and_says_what_it_skipped() {
         }
         "/map" => Reply::ok("<urlset><url><loc>/listed</loc></url></urlset>"),
         "/" => Reply::ok(
-            links(&format!("/a#1 /a#2 /a?ref=1 /x /to-x /meta /header /cut {away}"))
+            links(&format!("/a#1 /a#2 /%61?ref=1 /x /to-x /meta /header /cut {away}"))
                 + "<a href=/paid rel=sponsored><a href=/both rel=nofollow><form action=/form></form>",
         ),
         "/a" => Reply::ok(links("/ /both")),
@@ -60,7 +60,7 @@ async fn a_crawl_obeys_everything_and_says_what_it_skipped() {
     assert_eq!(with("nofollow"), ["/hidden", "/hidden2", "/paid"]);
     assert_eq!(
         [with("duplicate"), with("redirected"), with("failed"), with("off-site")].concat(),
-        ["/a?ref=1", "/to-x", "/cut", &elsewhere.url("/away")]
+        ["/%61?ref=1", "/to-x", "/cut", &elsewhere.url("/away")]
     );
     assert!(server.seen().iter().all(|seen| seen.method == "GET" && seen.earlier == 0));
     assert_eq!(

@@ -68,6 +68,15 @@ fn a_damaged_sitemap_yields_its_good_entries_and_a_warning() {
         both
     );
     assert_eq!(read("My pages\nhttps://a.b/1\nhttps://a.b/2\n"), both);
+    for (before, between) in
+        [("<br/><b>Warning</b>: x <?xml version='1.0'?>", ""), ("", "<loc>https://a.b/3</loc>")]
+    {
+        assert_eq!(
+            read(format!("{before}<urlset>{}{between}{}</urlset>", entry(1), entry(2))),
+            both
+        );
+    }
+    assert_eq!(read("https://a.b/1\nhttps://a.b/3 2020-01-01\nhttps://a.b/2"), both);
     let packed = gzip(format!("<urlset>{}</urlset>", (0..5000).map(entry).collect::<String>()));
     let cut = read(&packed[..packed.len() / 2]);
     assert!(cut.len() > 1000 && cut.last().unwrap() == "warning");
@@ -89,12 +98,10 @@ fn real_sitemaps_give_every_entry() {
             read(&bytes).into_iter().partition(|item| !item.contains("://"));
         let text = String::from_utf8_lossy(&bytes);
         let is_feed = text.contains("<rss") || text.contains("<feed") || text.contains("<rdf:");
-        let closings: &[&str] = if is_feed {
-            &["</item>", "</entry>"]
-        } else {
-            &["</url>", "</sitemap>", "</sitemap:url>"]
-        };
-        let written: usize = closings.iter().map(|closing| text.matches(closing).count()).sum();
+        let entry_names = if is_feed { ["item", "entry"] } else { ["url", "sitemap"] };
+        let closed =
+            text.split("</").skip(1).filter_map(|rest| rest.split('>').next()?.rsplit(':').next());
+        let written = closed.filter(|name| entry_names.contains(name)).count();
         if file.ends_with("error_sitemap.xml") {
             assert!(entries.is_empty() && !problems.is_empty());
         } else if file.ends_with("feed1.atom") {

@@ -46,6 +46,22 @@ fn attributes_come_in_any_order_case_and_quoting() {
     assert_eq!(read(&Page::new("<meta name=robots value=noindex>")).warnings.len(), 1);
 }
 
+#[test]
+fn what_was_meant_for_robots_but_is_not_read_gets_a_warning() {
+    for body in [
+        "<meta name=“robots” content=“noindex”>".as_bytes(),
+        b"<meta property=robots content=noindex>",
+        b"<meta http-equiv=X-Robots-Tag content=noindex>",
+        b"<meta name='bingbot, googlebot' content=noindex>",
+        b"HTTP/1.1 200 OK\r\nX-Robots-Tag: noindex\r\n\r\n",
+        b"\x1F\x8B\x08",
+    ] {
+        let page = read(&Page::new(body));
+        assert_eq!((page.index.allowed, page.warnings.len()), (true, 1), "{}", body.escape_ascii());
+    }
+    assert_eq!(crate::header("X-Robot-Tag", "noindex").warnings.len(), 1);
+}
+
 fn links(page: &Page<'_>) -> Vec<(String, bool)> {
     page.links(&read(page)).unwrap().map(|link| (link.url, link.follow)).collect()
 }

@@ -46,6 +46,15 @@ impl std::fmt::Display for RequestRate {
     }
 }
 
+impl std::fmt::Display for Schedule {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let delay = self.crawl_delay.map(|delay| format!("Crawl-delay {} s", delay.as_secs_f64()));
+        let rates = self.rates.iter().map(|rate| format!("Request-rate {rate}"));
+        let windows = self.visit_times.iter().map(|window| format!("Visit-time {window}"));
+        f.write_str(&delay.into_iter().chain(rates).chain(windows).collect::<Vec<_>>().join(", "))
+    }
+}
+
 /// What a site asks of one robot's timing. It reads no clock: the time is passed in.
 ///
 /// ```

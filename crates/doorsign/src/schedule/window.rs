@@ -23,6 +23,14 @@ impl Window {
         self.last
     }
 
+    /// The window in UTC, if this one was in a time zone that many minutes ahead of UTC.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn to_utc(self, offset_minutes: i32) -> Self {
+        let shift = |minute: u16| (i32::from(minute) - offset_minutes).rem_euclid(24 * 60) as u16;
+        Self { first: shift(self.first), last: shift(self.last) }
+    }
+
     /// Whether `time` falls inside it.
     pub fn contains(self, time: SystemTime) -> bool {
         let minute = (since_midnight(time).as_secs() / 60) as u16;

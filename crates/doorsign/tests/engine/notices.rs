@@ -21,6 +21,12 @@ fn each_cause_is_named_with_its_line() {
         ("Disallow: /\nUser-agent: Foo\nDisallow: /a", "line 1: no User-agent line"),
         ("User-agent: Bar, Foo\nDisallow: /", "line 1: several robots"),
         ("User-agent: Bar\nDisallow: /a\nRobot: Foo\nDisallow: /", "line 3: the key \"Robot\""),
+        ("User-agent: *<br>\nDisallow: /", "line 1: \"*<br>\" does not name every robot"),
+        (
+            "User-agent: Mozilla/5.0 (compatible; Foo/1)\nDisallow: /",
+            "line 1: \"Mozilla/5.0 (compatible; Foo/1)\" does not name Foo",
+        ),
+        ("User-agent: 'Foo';\nDisallow: /", "line 1: \"'Foo';\" does not name Foo"),
         ("U\0s\0e\0r\0", "line 1: this is binary data, or UTF-16"),
     ] {
         let found = notices(file, Dialect::Standard);

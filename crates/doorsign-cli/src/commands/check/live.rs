@@ -1,13 +1,11 @@
 //! `check` without `--robots`: each origin's own file is fetched.
 
-use std::collections::HashSet;
 use std::io;
 use std::pin::pin;
 
 use anyhow::Result;
+use doorsign::Agent;
 use doorsign::internal::complete_url;
-use doorsign::{Agent, Robots};
-use doorsign_net::internal::{origin_of, parse_url};
 use doorsign_net::{Answer, Gate};
 use futures_util::{FutureExt, StreamExt, stream};
 use tokio::sync::mpsc;
@@ -35,7 +33,7 @@ pub(super) async fn check(args: &Args) -> Result<Status> {
         io::Result::Ok((typed, answers))
     });
     let mut answered = pin!(answered.buffered(LOOKAHEAD));
-    let (mut warned, mut hinted) = (HashSet::new(), false);
+    let (mut warnings, mut hinted) = (crate::commands::SiteWarnings::default(), false);
     loop {
         let next = match answered.next().now_or_never() {
             Some(ready) => ready,
@@ -48,17 +46,7 @@ pub(super) async fn check(args: &Args) -> Result<Status> {
         if typed.starts_with(b"/") && !std::mem::replace(&mut hinted, true) {
             terminal::note("a path names no site; give a whole URL, or add --robots");
         }
-        if let Some(body) = answers[0].0.robots_file().and_then(|file| file.body())
-            && let Ok(url) = parse_url(&String::from_utf8_lossy(&complete_url(&typed)))
-            && warned.insert(origin_of(&url))
-        {
-            let source = format_args!("{}/robots.txt", origin_of(&url));
-            crate::commands::warn_of_notices(
-                source,
-                &Robots::parse_as(body, args.dialect),
-                &agents,
-            );
-        }
+        warnings.warn(&answers[0].0, &agents, args.dialect);
         for (asker, (answer, own)) in askers.iter().zip(&answers) {
             report.write(&typed, asker, answer, own.as_ref())?;
         }

@@ -29,7 +29,7 @@ pub struct Args {
     robots: Option<Source>,
     /// The robot's name or whole User-Agent header; repeat it for several [default: a robot that
     /// the file does not name]
-    #[arg(long = "agent", value_name = "NAME")]
+    #[arg(long = "agent", value_name = "NAME", value_parser = super::agent_parser)]
     agents: Vec<String>,
     /// Whose reading of the file to follow; auto is each known crawler's own
     #[arg(long, default_value = "standard", ignore_case = true, value_parser = super::dialect_parser())]

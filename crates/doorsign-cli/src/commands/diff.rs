@@ -1,0 +1,184 @@
+//! `doorsign diff`: what a change does, and to whom.
+
+use std::io::{self, Write};
+
+use anyhow::{Result, bail, ensure};
+use doorsign::Dialect;
+use doorsign_lint::{Change, ChangeKind, Diff, Differ};
+use doorsign_net::SitemapItem;
+use serde_json::json;
+
+use crate::network::{OWN_USER_AGENT, Pacing, block_on};
+use crate::output::{self, Rows, TableFormat};
+use crate::source::Source;
+use crate::status::Status;
+use crate::terminal::{self, BAD, FAINT, GOOD, HEADING, MIXED, Styled, count, safe, some_names};
+
+/// Show what changes between two robots.txt files, for which robots and paths
+#[derive(clap::Args)]
+pub struct Args {
+    /// The file as it was: a file, - for stdin, or a site or URL to fetch
+    old: Source,
+    /// The file as it will be
+    new: Source,
+    /// Compare only for this robot; repeat it for several [default: every robot]
+    #[arg(long = "agent", value_name = "NAME", value_parser = super::agent_parser)]
+    agents: Vec<String>,
+    /// Whose reading of the files to follow; auto is each known crawler's own
+    #[arg(long, default_value = "auto", ignore_case = true, value_parser = super::dialect_parser())]
+    dialect: Dialect,
+    /// A sitemap, a site or a list of URLs, of which those lost and gained are named
+    #[arg(long, value_name = "SOURCE")]
+    urls: Option<Source>,
+    /// How to print the changes
+    #[arg(long, value_enum, ignore_case = true, default_value = "text")]
+    format: TableFormat,
+    #[command(flatten)]
+    pacing: Pacing,
+}
+
+pub fn run(args: &Args) -> Result<Status> {
+    let sources = [Some(&args.old), Some(&args.new), args.urls.as_ref()];
+    ensure!(
+        sources.iter().filter(|&&source| source == Some(&Source::Stdin)).count() <= 1,
+        "only one input can come from stdin"
+    );
+    let (old, new) = (
+        args.pacing.fetching.read_robots(&args.old, None)?,
+        args.pacing.fetching.read_robots(&args.new, None)?,
+    );
+    let urls = args
+        .urls
+        .as_ref()
+        .map(|source| read_urls(source, &args.pacing))
+        .transpose()?
+        .unwrap_or_default();
+    let diff = Differ::new()
+        .dialect(args.dialect)
+        .agents(&args.agents)
+        .urls(urls)
+        .diff(old.reachable_bytes()?, new.reachable_bytes()?);
+    write(&diff, args.format)?;
+    Ok(match (diff.undecided.is_empty(), diff.changes.is_empty()) {
+        (false, _) => Status::Failed,
+        (true, false) => Status::No,
+        (true, true) => Status::Yes,
+    })
+}
+
+fn read_urls(source: &Source, pacing: &Pacing) -> Result<Vec<String>> {
+    let gate = pacing.builder(OWN_USER_AGENT).build()?;
+    block_on(async {
+        let (mut sitemaps, mut urls) = (super::sitemap::open(source, &gate).await?, Vec::new());
+        while let Some(item) = sitemaps.next().await {
+            match item {
+                SitemapItem::Page(page) => urls.push(page.url),
+                SitemapItem::Warning(message) => terminal::warning(message),
+                SitemapItem::Failure(message) => bail!(message),
+                _ => {}
+            }
+        }
+        Ok(urls)
+    })
+}
+
+pub fn write(diff: &Diff, format: TableFormat) -> io::Result<()> {
+    if format == TableFormat::Text {
+        let mut out = output::stdout();
+        return write_text(&mut out, diff).and_then(|()| out.flush());
+    }
+    let mut rows = Rows::new(format);
+    let mut row = |agent: &str, kind: &str, change: Option<&Change>| {
+        let [old_rule, new_rule] = [
+            change.and_then(|change| change.old_rule.as_ref()),
+            change.and_then(|change| change.new_rule.as_ref()),
+        ];
+        let row = json!({
+            "agent": agent,
+            "kind": kind,
+            "path": change.map(|change| &change.path),
+            "old": change.map(|change| &change.old),
+            "new": change.map(|change| &change.new),
+            "old_line": old_rule.map(|(line, _)| line),
+            "old_rule": old_rule.map(|(_, rule)| rule),
+            "new_line": new_rule.map(|(line, _)| line),
+            "new_rule": new_rule.map(|(_, rule)| rule),
+        });
+        rows.write(&row, |_| Ok(()))
+    };
+    for change in &diff.changes {
+        change
+            .agents
+            .iter()
+            .try_for_each(|agent| row(agent, change.kind.as_str(), Some(change)))?;
+    }
+    diff.undecided.iter().try_for_each(|agent| row(agent, "undecided", None))?;
+    rows.flush()
+}
+
+/// Those of `all` that are in `agents`, by naming whichever side is the exception.
+fn whom(agents: &[String], all: &[String]) -> String {
+    let listed: std::collections::HashSet<&String> = agents.iter().collect();
+    let others: Vec<&str> =
+        all.iter().filter(|agent| !listed.contains(agent)).map(String::as_str).collect();
+    match agents {
+        [star] if star == "*" => "any robot".to_owned(),
+        [star, ..] if star == "*" && others.is_empty() => "every robot".to_owned(),
+        [star, ..] if star == "*" => format!("every robot but {}", some_names(others.into_iter())),
+        _ => some_names(agents.iter().map(String::as_str)),
+    }
+}
+
+pub fn write_text(out: &mut impl Write, diff: &Diff) -> io::Result<()> {
+    let mut by_agents: indexmap::IndexMap<&[String], Vec<&Change>> = indexmap::IndexMap::new();
+    diff.changes
+        .iter()
+        .for_each(|change| by_agents.entry(&change.agents).or_default().push(change));
+    for (agents, changes) in by_agents {
+        writeln!(out, "{}", Styled(HEADING, format_args!("For {}", whom(agents, &diff.agents))))?;
+        changes.iter().try_for_each(|change| write_change(out, change))?;
+    }
+    if !diff.undecided.is_empty() {
+        let robots = count(diff.undecided.len(), "robot");
+        writeln!(
+            out,
+            "{} for {robots} ({}): the patterns are too intricate, so changes may be missing.",
+            Styled(MIXED, "Undecided"),
+            whom(&diff.undecided, &diff.agents)
+        )?;
+    } else if diff.changes.is_empty() {
+        writeln!(out, "Nothing changes for any robot.")?;
+    }
+    Ok(())
+}
+
+fn write_change(out: &mut impl Write, change: &Change) -> io::Result<()> {
+    let Some(path) = &change.path else {
+        let text = |value: &Option<String>| safe(value.as_deref().unwrap_or_default()).into_owned();
+        let (kind, old, new) =
+            (Styled(MIXED, change.kind.as_str()), text(&change.old), text(&change.new));
+        return match (&change.old, &change.new) {
+            (None, _) => writeln!(out, "  {kind:11}  added: {new}"),
+            (_, None) => writeln!(out, "  {kind:11}  removed: {old}"),
+            _ => writeln!(out, "  {kind:11}  {new}  {}", Styled(FAINT, format_args!("was {old}"))),
+        };
+    };
+    let label = match (change.kind, change.new.as_deref()) {
+        (ChangeKind::Url, Some("allow")) => Styled(GOOD, "page gained"),
+        (ChangeKind::Url, _) => Styled(BAD, "page lost"),
+        (_, Some("allow")) => Styled(GOOD, "now open"),
+        _ => Styled(BAD, "now blocked"),
+    };
+    let [old, new] = [&change.old_rule, &change.new_rule].map(|rule| {
+        rule.as_ref().map_or_else(
+            || "no rule".to_owned(),
+            |(line, rule)| format!("line {line} ({})", safe(rule)),
+        )
+    });
+    writeln!(
+        out,
+        "  {label:11}  {}  {}",
+        safe(path),
+        Styled(FAINT, format_args!("was {old}, is {new}"))
+    )
+}

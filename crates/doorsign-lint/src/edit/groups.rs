@@ -1,0 +1,279 @@
+//! Changes to one robot's groups. Each reads the file anew, and does nothing if it is already so.
+
+use doorsign::internal::{Key, Outline, Record, canonical_pattern, names, witnesses};
+use doorsign::{Access, Agent, Dialect, Policy};
+
+use crate::document::{Document, Patch};
+
+pub(super) fn directive(key: Key, value: &[u8]) -> Vec<u8> {
+    [key.name().as_bytes(), b": ", value].concat().trim_ascii_end().to_vec()
+}
+
+/// Whether a robot takes this record with it when it leaves a group.
+fn travels(record: &Record) -> bool {
+    record.key.is_rule() || record.key.binds_agents_above()
+}
+
+fn covers_everything(pattern: &[u8]) -> bool {
+    witnesses(pattern).any(|path| path == [b'/', doorsign::internal::FILLER])
+}
+
+impl Document {
+    pub(super) fn policy(&self, agent: &Agent) -> Policy {
+        Policy::parse(self.bytes(), agent)
+    }
+
+    /// Applies the patch that `plan` makes from the file as it stands.
+    fn change<T>(&mut self, plan: impl FnOnce(&Outline<'_>, &mut Patch) -> T) -> T {
+        let (bytes, mut patch) = (self.bytes(), Patch::default());
+        let result = plan(&Outline::read(&bytes, Dialect::Standard), &mut patch);
+        self.apply(patch);
+        result
+    }
+
+    /// Adds a group below the others.
+    pub(super) fn add_group(&mut self, agents: &[&str], mut body: Vec<Vec<u8>>) {
+        // Without a rule, a group would run into the next: the last one into this, or this one later.
+        self.change(|outline, patch| {
+            let last = outline
+                .runs
+                .len()
+                .checked_sub(1)
+                .map_or(&[][..], |run| outline.records_of(run as u32));
+            if let Some(end) =
+                last.iter().rfind(|record| record.key == Key::UserAgent || travels(record))
+                && !last.iter().any(|record| record.key.is_rule())
+            {
+                patch.at(end.line).below.push(directive(Key::Disallow, b""));
+            }
+        });
+        if !body.iter().any(|line| line.starts_with(b"Allow:") || line.starts_with(b"Disallow:")) {
+            body.push(directive(Key::Disallow, b""));
+        }
+        let heads = agents.iter().map(|name| directive(Key::UserAgent, name.as_bytes()));
+        self.append(&heads.chain(body).collect::<Vec<_>>(), true);
+    }
+
+    /// Takes `agent` out of the groups that it shares, and gives the lines that bound it there. If no
+    /// group names it, those are the lines of the groups that it falls back to. `None` if it has only
+    /// groups of its own.
+    pub(super) fn leave_shared_groups(&mut self, agent: &Agent) -> Option<Vec<Vec<u8>>> {
+        self.change(|outline, patch| {
+            let is_ours = |record: &Record| {
+                record.key == Key::UserAgent && names(outline.value(record), agent.name())
+            };
+            let is_theirs = |record: &Record| record.key == Key::UserAgent && !is_ours(record);
+            let mut selection = outline.select(agent);
+            if outline.records.iter().any(is_ours) {
+                let group_of = |run: u32| outline.runs[run as usize].rules_in;
+                let shared: Vec<u32> = (0..outline.runs.len() as u32)
+                    .filter(|&run| outline.records_of(run).iter().any(is_theirs))
+                    .map(group_of)
+                    .collect();
+                selection.runs.retain(|&run| shared.binary_search(&group_of(run)).is_ok());
+                if selection.runs.is_empty() {
+                    return None;
+                }
+                for records in selection.runs.iter().map(|&run| outline.records_of(run)) {
+                    // Left behind, its own schedule would bind the robots above it.
+                    let is_alone = !records.iter().any(is_theirs);
+                    for record in records.iter().filter(|record| {
+                        is_ours(record) || (is_alone && record.key.binds_agents_above())
+                    }) {
+                        patch.at(record.line).instead = Some(Vec::new());
+                    }
+                }
+            }
+            let terms =
+                outline.own_records(&selection).filter(|record| record.key.binds_agents_above());
+            Some(
+                outline
+                    .rules(&selection)
+                    .chain(terms)
+                    .map(|record| directive(record.key, outline.value(record)))
+                    .collect(),
+            )
+        })
+    }
+
+    /// Gives `agent` groups that it shares with nobody, with the same effect as before.
+    pub(super) fn make_own_group(&mut self, agent: &Agent) {
+        if let Some(body) = self.leave_shared_groups(agent) {
+            self.add_group(&[agent.name()], body);
+        }
+    }
+
+    /// Replaces each record of the agent's own groups for which `rewrite` gives lines.
+    fn rewrite(&mut self, agent: &Agent, rewrite: impl Fn(Key, &[u8]) -> Option<Vec<Vec<u8>>>) {
+        self.change(|outline, patch| {
+            let selection = outline.select(agent);
+            for records in selection.runs.iter().map(|&run| outline.records_of(run)) {
+                let mut rules_left = records.iter().filter(|record| record.key.is_rule()).count();
+                for record in records.iter().filter(|record| travels(record)) {
+                    let Some(mut lines) = rewrite(record.key, outline.value(record)) else {
+                        continue;
+                    };
+                    rules_left -= usize::from(record.key.is_rule() && lines.is_empty());
+                    if record.key.is_rule() && rules_left == 0 {
+                        lines.push(directive(Key::Disallow, b""));
+                    }
+                    patch.at(record.line).instead = Some(lines);
+                }
+            }
+        });
+    }
+
+    pub(super) fn remove(&mut self, agent: &Agent, is_unwanted: impl Fn(Key, &[u8]) -> bool) {
+        self.rewrite(agent, |key, value| is_unwanted(key, value).then(Vec::new));
+    }
+
+    /// Adds a line at the end of the agent's last group. It must have a group of its own.
+    pub(super) fn add_line(&mut self, agent: &Agent, line: Vec<u8>) {
+        self.change(|outline, patch| {
+            let selection = outline.select(agent);
+            let last = outline
+                .own_records(&selection)
+                .filter(|record| record.key == Key::UserAgent || travels(record))
+                .last();
+            last.inspect(|last| patch.at(last.line).below.push(line));
+        });
+    }
+
+    /// The values of the agent's records with this key.
+    pub(super) fn values(&self, agent: &Agent, key: Key) -> Vec<Vec<u8>> {
+        let bytes = self.bytes();
+        let outline = Outline::read(&bytes, Dialect::Standard);
+        let selection = outline.select(agent);
+        let records: Vec<&Record> = if key.is_rule() {
+            outline.rules(&selection).collect()
+        } else {
+            outline.own_records(&selection).collect()
+        };
+        records
+            .into_iter()
+            .filter(|record| record.key == key)
+            .map(|record| outline.value(record).to_vec())
+            .collect()
+    }
+
+    pub(super) fn has_rule(&self, agent: &Agent, key: Key, pattern: &[u8]) -> bool {
+        self.values(agent, key)
+            .iter()
+            .any(|value| canonical_pattern(value) == canonical_pattern(pattern))
+    }
+
+    pub(super) fn set_rule(&mut self, agent: &Agent, key: Key, pattern: &[u8]) {
+        let opposite = if key == Key::Allow { Key::Disallow } else { Key::Allow };
+        if self.has_rule(agent, key, pattern) && !self.has_rule(agent, opposite, pattern) {
+            return;
+        }
+        self.make_own_group(agent);
+        let canonical = canonical_pattern(pattern);
+        self.remove(agent, |other, value| {
+            other == opposite && canonical_pattern(value) == canonical
+        });
+        if self.has_rule(agent, key, pattern) {
+            return;
+        }
+        let line = directive(key, pattern);
+        self.change(|outline, patch| {
+            let selection = outline.select(agent);
+            let rules: Vec<&Record> = outline.rules(&selection).collect();
+            // Above any rule that it outranks, so that first-match robots agree with the rest.
+            let outranked = rules.iter().find(|rule| {
+                rule.key == opposite && (1..pattern.len()).contains(&outline.value(rule).len())
+            });
+            match (
+                outranked,
+                rules.last().copied(),
+                outline
+                    .own_records(&selection)
+                    .filter(|record| record.key == Key::UserAgent)
+                    .last(),
+            ) {
+                (Some(rule), ..) => patch.at(rule.line).above.push(line),
+                (_, Some(last), _)
+                    if outline.value(last).is_empty() && !has_comment(outline, last) =>
+                {
+                    patch.at(last.line).instead = Some(vec![line])
+                }
+                (_, Some(last), _) | (_, _, Some(last)) => patch.at(last.line).below.push(line),
+                _ => {}
+            }
+        });
+    }
+
+    pub(super) fn block(&mut self, agents: &[Agent]) {
+        let mut newly_named = Vec::new();
+        // Whoever is shut out now only through `*` or a fall-back stays so without a line of its own.
+        for agent in agents
+            .iter()
+            .filter(|agent| self.policy(agent).access() != Access::Closed)
+            .collect::<Vec<_>>()
+        {
+            let moved = self.leave_shared_groups(agent).is_some();
+            if moved && !self.is_named(agent) {
+                newly_named.push(agent.name());
+            } else {
+                self.remove(agent, |key, _| key == Key::Allow);
+                self.set_rule(agent, Key::Disallow, b"/");
+            }
+        }
+        if !newly_named.is_empty() {
+            self.add_group(&newly_named, vec![directive(Key::Disallow, b"/")]);
+        }
+    }
+
+    /// Lets a robot in that was shut out, as far as other robots are let in.
+    pub(super) fn admit(&mut self, agent: &Agent) {
+        if self.policy(agent).allows("/zq") && self.policy(agent).allows("/") {
+            return;
+        }
+        self.make_own_group(agent);
+        self.remove(agent, |key, value| {
+            key == Key::Disallow && covers_everything(&canonical_pattern(value))
+        });
+        let star = Agent::unnamed();
+        if self.policy(agent).access() == Access::Open && self.policy(&star).allows("/zq") {
+            let carried = [Key::Allow, Key::Disallow].map(|key| {
+                self.values(&star, key)
+                    .into_iter()
+                    .filter(|value| !value.is_empty())
+                    .map(move |value| directive(key, &value))
+            });
+            let lines: Vec<Vec<u8>> = carried.into_iter().flatten().collect();
+            if !lines.is_empty() {
+                self.add_line(agent, lines.join(&b'\n'));
+                self.remove(agent, |key, value| key.is_rule() && value.is_empty());
+            }
+        }
+    }
+
+    fn is_named(&self, agent: &Agent) -> bool {
+        Outline::read(&self.bytes(), Dialect::Standard)
+            .values(Key::UserAgent)
+            .any(|value| names(value, agent.name()))
+    }
+
+    /// Makes `wanted` the agent's only lines with this key for which `is_rival` holds.
+    pub(super) fn set_lines(
+        &mut self,
+        agent: &Agent,
+        key: Key,
+        wanted: &[Vec<u8>],
+        is_rival: impl Fn(&[u8]) -> bool,
+    ) {
+        if !self.values(agent, key).iter().filter(|value| is_rival(value)).eq(wanted) {
+            self.make_own_group(agent);
+            self.remove(agent, |other, value| other == key && is_rival(value));
+            wanted.iter().for_each(|value| self.add_line(agent, directive(key, value)));
+        }
+    }
+}
+
+fn has_comment(outline: &Outline<'_>, record: &Record) -> bool {
+    let text = &outline.text.bytes;
+    doorsign::internal::lines(text)
+        .nth(record.line as usize - 1)
+        .is_some_and(|line| text[line.span].contains(&b'#'))
+}

@@ -1,0 +1,284 @@
+//! Creating and changing a file by what it should do.
+
+mod groups;
+mod values;
+
+use doorsign::internal::{Inspector, Key, canonical_pattern, looks_like_html, witnesses};
+use doorsign::{Agent, Robots, Use};
+
+use crate::Error;
+use crate::document::Document;
+use groups::directive;
+
+/// A set of changes. Applying it twice gives the same file as applying it once.
+///
+/// ```
+/// let editor = doorsign_lint::Editor::new().agent("Googlebot")?.disallow("/print/")?;
+/// let edited = editor.apply("User-agent: *\nDisallow: /cart\n")?;
+/// assert!(edited.file.ends_with(b"User-agent: Googlebot\nDisallow: /cart\nDisallow: /print/\n"));
+/// # Ok::<(), doorsign_lint::Error>(())
+/// ```
+///
+/// A method that takes a value fails if that could not be written as one directive.
+#[derive(Debug, Clone, Default)]
+#[must_use]
+pub struct Editor {
+    agents: Vec<Agent>,
+    blocked: Vec<Agent>,
+    admitted: Vec<Agent>,
+    rules: Vec<(Key, String)>,
+    removed: Vec<String>,
+    schedule: Vec<(Key, String)>,
+    uses: Vec<(Use, bool)>,
+    sitemaps: Vec<String>,
+}
+
+/// An edited file.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Edited {
+    /// Its bytes.
+    pub file: Vec<u8>,
+    /// Where the edit does less than it may seem to, as sentences.
+    pub notes: Vec<String>,
+}
+
+impl Editor {
+    /// No changes yet.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Makes the paths, schedule and signals apply to this robot instead of `*`. A robot that gets a
+    /// group of its own keeps the rules that it had.
+    pub fn agent(mut self, name: &str) -> Result<Self, Error> {
+        self.agents.extend(values::agents(name)?);
+        Ok(self)
+    }
+
+    /// Shuts a robot, `*`, or the known crawlers with a purpose out of the whole site.
+    pub fn block(mut self, purpose_or_name: &str) -> Result<Self, Error> {
+        self.blocked.extend(values::agents(purpose_or_name)?);
+        Ok(self)
+    }
+
+    /// Lets them in again, as far as `*` is. This wins over [`block`](Self::block).
+    pub fn admit(mut self, purpose_or_name: &str) -> Result<Self, Error> {
+        self.admitted.extend(values::agents(purpose_or_name)?);
+        Ok(self)
+    }
+
+    /// Adds a Disallow rule, in place of an Allow for the same pattern.
+    pub fn disallow(self, pattern: &str) -> Result<Self, Error> {
+        self.rule(Key::Disallow, pattern)
+    }
+
+    /// Adds an Allow rule, in place of a Disallow for the same pattern.
+    pub fn allow(self, pattern: &str) -> Result<Self, Error> {
+        self.rule(Key::Allow, pattern)
+    }
+
+    fn rule(mut self, key: Key, pattern: &str) -> Result<Self, Error> {
+        let written = values::pattern(pattern)?;
+        if self.rules.iter().any(|(other, earlier)| *other != key && *earlier == written) {
+            return Err(Error::Value {
+                value: pattern.to_owned(),
+                problem: "cannot be both allowed and disallowed".to_owned(),
+            });
+        }
+        self.rules.push((key, written));
+        Ok(self)
+    }
+
+    /// Removes the rules with this pattern.
+    pub fn remove(mut self, pattern: &str) -> Result<Self, Error> {
+        self.removed.push(values::pattern(pattern)?);
+        Ok(self)
+    }
+
+    /// Sets the Crawl-delay, in seconds unless a unit follows.
+    pub fn crawl_delay(self, delay: &str) -> Result<Self, Error> {
+        self.scheduled(Key::CrawlDelay, delay, 0)
+    }
+
+    /// Adds a Request-rate such as `1/10s 09:00-17:59`, whose window is in a zone `offset_minutes`
+    /// ahead of UTC. Those given replace the file's.
+    pub fn request_rate(self, rate: &str, offset_minutes: i32) -> Result<Self, Error> {
+        self.scheduled(Key::RequestRate, rate, offset_minutes)
+    }
+
+    /// Adds a Visit-time such as `01:00-05:59`, likewise.
+    pub fn visit_time(self, window: &str, offset_minutes: i32) -> Result<Self, Error> {
+        self.scheduled(Key::VisitTime, window, offset_minutes)
+    }
+
+    fn scheduled(mut self, key: Key, value: &str, offset_minutes: i32) -> Result<Self, Error> {
+        self.schedule.push((key, values::schedule(key, value, offset_minutes)?));
+        Ok(self)
+    }
+
+    /// Consents to a use of the whole site, or refuses it, as both Content-Signal and Content-Usage.
+    pub fn usage(mut self, purpose: Use, allowed: bool) -> Self {
+        self.uses.retain(|&(other, _)| other != purpose);
+        self.uses.push((purpose, allowed));
+        self
+    }
+
+    /// Adds a Sitemap.
+    pub fn sitemap(mut self, url: &str) -> Result<Self, Error> {
+        self.sitemaps.push(values::url(url)?);
+        Ok(self)
+    }
+
+    /// A new file that does this, and otherwise allows everything.
+    pub fn create(&self) -> Edited {
+        self.apply("User-agent: *\nDisallow:\n").expect("the start is a small robots.txt")
+    }
+
+    /// `file` with these changes, and every other line kept. If it changes, UTF-16 becomes UTF-8.
+    ///
+    /// # Errors
+    /// If the file is past the limit, or is an HTML page.
+    pub fn apply(&self, file: impl AsRef<[u8]>) -> Result<Edited, Error> {
+        let mut document = Document::new(file.as_ref())?;
+        if looks_like_html(&document.text) {
+            return Err(Error::Html);
+        }
+        let before = document.text.clone();
+        let agents =
+            if self.agents.is_empty() { vec![Agent::unnamed()] } else { self.agents.clone() };
+        // The `*` rules come first, since robots that are admitted next take them along.
+        let (star, named): (Vec<&Agent>, Vec<&Agent>) =
+            agents.iter().partition(|agent| agent.name() == "*");
+        star.iter().for_each(|agent| self.edit_group(&mut document, agent));
+        let blocked = self.blocked.iter().filter(|agent| !self.admitted.contains(agent));
+        let (star_blocked, blocked): (Vec<Agent>, Vec<Agent>) =
+            blocked.cloned().partition(|agent| agent.name() == "*");
+        for agent in &self.admitted {
+            // Admitted while `*` is being shut out, it keeps what `*` had.
+            if !star_blocked.is_empty() {
+                document.make_own_group(agent);
+            }
+            document.admit(agent);
+        }
+        document.block(&blocked);
+        document.block(&star_blocked);
+        // Creating a group for a fall-back name may just have shut one of them out again.
+        self.admitted.iter().for_each(|agent| document.admit(agent));
+        named.iter().for_each(|agent| self.edit_group(&mut document, agent));
+        // A blocked robot keeps the exceptions that were asked for with the block.
+        star.iter().for_each(|agent| self.edit_group(&mut document, agent));
+
+        for url in &self.sitemaps {
+            if !Robots::parse(document.bytes()).sitemaps().contains(url) {
+                let last_line = document
+                    .text
+                    .trim_ascii_end()
+                    .rsplit(|byte| b"\r\n".contains(byte))
+                    .next()
+                    .unwrap_or_default();
+                let follows_sitemap = last_line.to_ascii_lowercase().starts_with(b"sitemap:");
+                document.append(&[directive(Key::Sitemap, url.as_bytes())], !follows_sitemap);
+            }
+        }
+        let file = if document.text == before { file.as_ref().to_vec() } else { document.bytes() };
+        Ok(Edited { notes: self.notes(&file, &agents), file })
+    }
+
+    fn edit_group(&self, document: &mut Document, agent: &Agent) {
+        for pattern in self
+            .removed
+            .iter()
+            .filter(|pattern| !self.rules.iter().any(|(_, added)| added == *pattern))
+        {
+            if [Key::Allow, Key::Disallow]
+                .iter()
+                .any(|&key| document.has_rule(agent, key, pattern.as_bytes()))
+            {
+                document.make_own_group(agent);
+                document.remove(agent, |key, value| {
+                    key.is_rule()
+                        && canonical_pattern(value) == canonical_pattern(pattern.as_bytes())
+                });
+            }
+        }
+        for (key, pattern) in &self.rules {
+            document.set_rule(agent, *key, pattern.as_bytes());
+        }
+        for key in [Key::CrawlDelay, Key::RequestRate, Key::VisitTime] {
+            let wanted: Vec<Vec<u8>> = self
+                .schedule
+                .iter()
+                .filter(|(other, _)| *other == key)
+                .map(|(_, value)| value.clone().into())
+                .collect();
+            if !wanted.is_empty() {
+                document.set_lines(agent, key, &wanted, |_| true);
+            }
+        }
+        for key in [Key::ContentSignal, Key::ContentUsage] {
+            self.edit_signal(document, agent, key);
+        }
+    }
+
+    /// Sets our uses in the line for the whole site, and keeps what else that says.
+    fn edit_signal(&self, document: &mut Document, agent: &Agent, key: Key) {
+        let ours = self.uses.iter().filter_map(|&(purpose, allowed)| match (key, purpose) {
+            (Key::ContentUsage, Use::AiInput) => None,
+            (Key::ContentUsage, _) => Some((purpose.as_str(), if allowed { "y" } else { "n" })),
+            (_, Use::TrainAi) => Some(("ai-train", if allowed { "yes" } else { "no" })),
+            _ => Some((purpose.as_str(), if allowed { "yes" } else { "no" })),
+        });
+        let is_site_wide = |value: &[u8]| !value.starts_with(b"/");
+        let written: Vec<Vec<u8>> =
+            document.values(agent, key).into_iter().filter(|value| is_site_wide(value)).collect();
+        let written = String::from_utf8_lossy(&written.join(&b',')).into_owned();
+        let mut items: Vec<String> = written
+            .split(',')
+            .map(|item| item.trim().to_owned())
+            .filter(|item| !item.is_empty())
+            .collect();
+        let mut changed = false;
+        for (label, answer) in ours {
+            let (item, is_rival) = (format!("{label}={answer}"), |item: &String| {
+                item.split('=').next().is_some_and(|other| other.trim().eq_ignore_ascii_case(label))
+            });
+            if !items.iter().filter(|other| is_rival(other)).eq([&item]) {
+                items.retain(|other| !is_rival(other));
+                items.push(item);
+                changed = true;
+            }
+        }
+        if changed {
+            document.set_lines(agent, key, &[items.join(", ").into()], is_site_wide);
+        }
+    }
+
+    /// Robots that a new Disallow does not reach.
+    fn notes(&self, file: &[u8], agents: &[Agent]) -> Vec<String> {
+        const MOST_ASKED: usize = 200;
+
+        let robots = Robots::parse(file);
+        let others = if self.agents.is_empty() { robots.agents() } else { Vec::new() };
+        let policies: Vec<_> = agents
+            .iter()
+            .chain(others.iter().take(MOST_ASKED))
+            .map(|agent| (agent.name(), robots.for_agent(agent)))
+            .collect();
+        let disallowed = self.rules.iter().filter(|(key, _)| *key == Key::Disallow);
+        let notes = disallowed.filter_map(|(_, pattern)| {
+            let path = witnesses(&canonical_pattern(pattern.as_bytes())).next()?;
+            let unreached = policies.iter().filter(|(_, policy)| {
+                Inspector(policy).decide(&path).is_none_or(|rule| rule.allows)
+            });
+            let names: Vec<&str> = unreached.map(|(name, _)| *name).take(6).collect();
+            (!names.is_empty()).then(|| {
+                format!(
+                    "{pattern} is still open to {}, by a group of its own or a longer Allow",
+                    names.join(", ")
+                )
+            })
+        });
+        notes.collect()
+    }
+}

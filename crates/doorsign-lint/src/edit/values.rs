@@ -1,0 +1,106 @@
+//! What may be written into a file. No value can add a directive, or cut one short.
+
+use doorsign::internal::{Key, ScheduleEntry, split_url};
+use doorsign::{Agent, Crawler, Purpose};
+
+use crate::Error;
+
+fn refuse<T>(value: &str, problem: impl Into<String>) -> Result<T, Error> {
+    Err(Error::Value { value: value.to_owned(), problem: problem.into() })
+}
+
+fn one_value(value: &str) -> Result<&str, Error> {
+    if value.contains(|character: char| {
+        character.is_control() || matches!(character, '\u{2028}' | '\u{2029}')
+    }) {
+        return refuse(value, "holds a line break or another control character");
+    }
+    if value.contains('#') {
+        return refuse(value, "holds a #, which would start a comment; in a path, write it as %23");
+    }
+    Ok(value.trim())
+}
+
+/// Spaces of any kind would be read as the end of the value, or as a mistake.
+fn escape_spaces(text: &str) -> String {
+    let is_spacing = |character: char| {
+        character.is_whitespace() || matches!(character, '\u{200B}'..='\u{200F}' | '\u{FEFF}')
+    };
+    let escaped = |character: char| {
+        character.to_string().bytes().map(|byte| format!("%{byte:02X}")).collect()
+    };
+    text.chars()
+        .map(
+            |character| {
+                if is_spacing(character) { escaped(character) } else { character.to_string() }
+            },
+        )
+        .collect()
+}
+
+pub(super) fn pattern(value: &str) -> Result<String, Error> {
+    let pattern = one_value(value)?;
+    if !pattern.starts_with(['/', '*']) {
+        return refuse(value, "is not a path; it must start with / or *");
+    }
+    Ok(escape_spaces(pattern))
+}
+
+pub(super) fn url(value: &str) -> Result<String, Error> {
+    let url = escape_spaces(one_value(value)?);
+    if !matches!(split_url(url.as_bytes()), Some((1.., _))) {
+        return refuse(value, "is not an absolute URL, such as https://example.com/sitemap.xml");
+    }
+    Ok(url)
+}
+
+pub(super) fn agent(value: &str) -> Result<Agent, Error> {
+    let agent = Agent::new(one_value(value)?);
+    let fits = |character: char| character.is_ascii_alphanumeric() || "-_. !".contains(character);
+    if agent.name() != "*" && (agent.name().is_empty() || !agent.name().chars().all(fits)) {
+        return refuse(value, "is not one robot's name");
+    }
+    Ok(agent)
+}
+
+/// The known crawlers with this purpose, or else the one robot with this name.
+pub(super) fn agents(value: &str) -> Result<Vec<Agent>, Error> {
+    let spelt = value.trim().to_ascii_lowercase().replace(['_', ' '], "-");
+    if let Ok(purpose) = spelt.parse::<Purpose>() {
+        return Ok(Crawler::all()
+            .iter()
+            .filter(|crawler| crawler.purpose == purpose)
+            .map(|crawler| Agent::new(crawler.token))
+            .collect());
+    }
+    let resembles = |purpose: &Purpose| {
+        purpose.as_str().len() > 6 && strsim::osa_distance(&spelt, purpose.as_str()) <= 2
+    };
+    if spelt == "ai" || spelt.starts_with("ai-") || Purpose::ALL.iter().any(resembles) {
+        let purposes: Vec<_> = Purpose::ALL.iter().map(|purpose| purpose.as_str()).collect();
+        return refuse(value, format!("is no purpose; choose one of {}", purposes.join(", ")));
+    }
+    Ok(vec![agent(value)?])
+}
+
+/// A schedule value as the file will have it, with its window moved to UTC.
+pub(super) fn schedule(key: Key, value: &str, offset_minutes: i32) -> Result<String, Error> {
+    Ok(match ScheduleEntry::parse(key, one_value(value)?.as_bytes()) {
+        Some(ScheduleEntry::Delay(delay)) => delay.as_secs_f64().to_string(),
+        Some(ScheduleEntry::Visit(window)) => window.to_utc(offset_minutes).to_string(),
+        Some(ScheduleEntry::Rate(mut rate)) => {
+            rate.window = rate.window.map(|window| window.to_utc(offset_minutes));
+            rate.to_string()
+        }
+        None => {
+            return refuse(
+                value,
+                format!(
+                    "makes no sense as a {}; write it like {}",
+                    key.name(),
+                    crate::rules::example_value(key)
+                ),
+            );
+        }
+    })
+}

@@ -1,0 +1,57 @@
+//! For site owners: find a robots.txt's mistakes, fix them, see what a change does, and edit it.
+//!
+//! ```
+//! use doorsign_lint::{Differ, Fixes, Linter};
+//!
+//! let file = "User-agent: *\nDisllow: /cart\n";
+//! assert_eq!(Linter::new().lint(file)[0].code, "misspelt-key");
+//!
+//! let fixed = Linter::new().fix(file, Fixes::Certain)?;
+//! assert_eq!(fixed, b"User-agent: *\nDisallow: /cart\n");
+//!
+//! // Google had not understood the line, so for Googlebot the fix changes something.
+//! let change = &Differ::new().agents(["Googlebot"]).diff(file, fixed).changes[0];
+//! assert_eq!((change.path.as_deref(), change.new.as_deref()), (Some("/cart"), Some("disallow")));
+//! # Ok::<(), doorsign_lint::Error>(())
+//! ```
+//!
+//! This crate does no I/O.
+
+mod context;
+mod diff;
+mod document;
+mod edit;
+mod finding;
+mod fix;
+mod linter;
+mod rules;
+
+pub use diff::{Change, ChangeKind, Diff, Differ};
+pub use edit::{Edited, Editor};
+pub use finding::{Finding, Fixes, Severity};
+pub use linter::Linter;
+pub use rules::Rule;
+
+/// Why a file could not be changed, or a setting was refused.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The file is larger than [`doorsign::MAX_ROBOTS_BYTES`].
+    #[error("the file is larger than {} MiB, the limit for a robots.txt", doorsign::MAX_ROBOTS_BYTES >> 20)]
+    TooLarge,
+    /// The file is a web page, to which no line should be added.
+    #[error("the file is an HTML page, not a robots.txt")]
+    Html,
+    /// No rule has this code.
+    #[error("no lint rule has the code {0:?}")]
+    UnknownCode(String),
+    /// A value cannot be written into a robots.txt.
+    #[error("{value:?} {problem}")]
+    #[non_exhaustive]
+    Value {
+        /// The value as given.
+        value: String,
+        /// What is wrong with it.
+        problem: String,
+    },
+}

@@ -1,0 +1,90 @@
+//! Runs the rules.
+
+use doorsign::Dialect;
+use doorsign::internal::{Outline, Repairs, lines, looks_like_html};
+
+use crate::context::{Context, Report};
+use crate::rules::{self, Check};
+use crate::{Error, Finding, Fixes, Rule, fix};
+
+/// Finds and fixes mistakes.
+#[derive(Debug, Clone, Default)]
+pub struct Linter {
+    ignored: Vec<&'static str>,
+    location: Option<String>,
+}
+
+impl Linter {
+    /// A linter with every rule.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Turns a rule off, and its fix with it.
+    ///
+    /// # Errors
+    /// If no rule has this code.
+    pub fn ignore(mut self, code: &str) -> Result<Self, Error> {
+        self.ignored
+            .push(Rule::find(code).ok_or_else(|| Error::UnknownCode(code.to_owned()))?.code);
+        Ok(self)
+    }
+
+    /// The file's name or URL, which some rules check.
+    #[must_use]
+    pub fn location(self, name_or_url: &str) -> Self {
+        Self { location: Some(name_or_url.to_owned()), ..self }
+    }
+
+    fn rules(&self) -> impl Iterator<Item = &'static Rule> {
+        Rule::all().filter(|rule| !self.ignored.contains(&rule.code))
+    }
+
+    /// The findings, in the order of their lines.
+    pub fn lint(&self, file: impl AsRef<[u8]>) -> Vec<Finding> {
+        let file = file.as_ref();
+        let (outline, meant) =
+            (Outline::read(file, Dialect::Standard), Outline::read(file, Dialect::Lenient));
+        let context = Context::new(file, self.location.as_deref(), &outline, &meant);
+        // Every line of a web page would be a finding, and none would help.
+        let is_html = looks_like_html(&outline.text.bytes);
+        let mut findings = Vec::new();
+        for rule in self.rules().filter(|rule| !is_html || rule.code == rules::HTML_BODY) {
+            let report = &mut Report { rule, findings: &mut findings };
+            match rule.check {
+                Check::Repair(repair) => rules::report_repair(repair, &context, report),
+                Check::Own(check) => check(&context, report),
+            }
+        }
+        findings.sort_by_key(|finding| (finding.line, std::cmp::Reverse(finding.severity)));
+        attach_sources(&mut findings, &outline.text.bytes);
+        findings
+    }
+
+    /// The file with `fixes` made, and every other byte kept. UTF-16 becomes UTF-8.
+    ///
+    /// # Errors
+    /// If the file is past the limit.
+    pub fn fix(&self, file: impl AsRef<[u8]>, fixes: Fixes) -> Result<Vec<u8>, Error> {
+        let wanted =
+            self.rules().filter(|rule| fixes == Fixes::All || rule.fix() == Some(Fixes::Certain));
+        let repairs = wanted.fold(Repairs::NONE, |repairs, rule| match rule.check {
+            Check::Repair(repair) => repairs.with(repair),
+            Check::Own(_) => repairs,
+        });
+        fix::apply(file.as_ref(), repairs, !self.ignored.contains(&rules::UTF_16))
+    }
+}
+
+fn attach_sources(findings: &mut [Finding], text: &[u8]) {
+    const LONGEST: usize = 400;
+    let mut numbered = (1..).zip(lines(text)).peekable();
+    for finding in findings {
+        while numbered.next_if(|&(number, _)| Some(number) < finding.line).is_some() {}
+        let line = numbered.peek().filter(|&&(number, _)| Some(number) == finding.line);
+        finding.source = line.map(|(_, line)| {
+            String::from_utf8_lossy(&text[line.span.clone()][..line.span.len().min(LONGEST)])
+                .into_owned()
+        });
+    }
+}

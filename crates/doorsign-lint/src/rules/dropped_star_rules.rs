@@ -1,0 +1,69 @@
+use doorsign::internal::{Inspector, excerpt, select, witnesses};
+use doorsign::{Access, Purpose, Robots};
+use std::collections::HashSet;
+
+use super::{Check, Rule};
+use crate::Severity;
+use crate::context::{Context, Report};
+
+pub(super) static RULE: Rule = Rule {
+    code: "dropped-star-rules",
+    severity: Severity::Warning,
+    what: "A robot's own group leaves out what the `*` group disallows. It is a note if the group repeats some of those rules, or the robot fetches previews or checks advertisements.",
+    why: "A robot obeys its own group instead of the `*` group, not as well.",
+    help: "repeat the * rules in this group, or remove the group",
+    bad: "User-agent: *\nDisallow: /drafts/\n\nUser-agent: Googlebot\nDisallow: /print/\n",
+    good: "User-agent: *\nDisallow: /drafts/\n\nUser-agent: Googlebot\nDisallow: /drafts/\nDisallow: /print/\n",
+    check: Check::Own(check),
+};
+
+fn check(context: &Context<'_>, report: &mut Report<'_>) {
+    /// Enough rules to tell, and few enough that thousands of groups take no time.
+    const MOST_TRIED: usize = 200;
+
+    // Where `*` is shut out of nearly everything, a named group is there to let its robot in.
+    if context.star.access() == Access::Open || !context.star.allows("/zq") {
+        return;
+    }
+    let star = Inspector(&context.star);
+    let disallows = star.rules().into_iter().filter(|rule| !rule.allows).take(MOST_TRIED);
+    let blocked: Vec<_> = disallows
+        .filter_map(|rule| {
+            Some((rule, witnesses(rule.pattern).find(|path| star.decide(path) == Some(rule))?))
+        })
+        .collect();
+
+    let (robots, mut seen) = (Robots::parse(context.file), HashSet::new());
+    for agent in robots
+        .agents()
+        .into_iter()
+        .filter(|agent| agent.crawler().is_none_or(|crawler| crawler.bound_by_star))
+    {
+        let (outline, selection) = select(&robots, &agent);
+        if !seen.insert(outline.rule_runs(&selection).collect::<Vec<_>>()) {
+            continue;
+        }
+        let policy = robots.for_agent(&agent);
+        // An Allow of its own for the same paths is no oversight.
+        let is_dropped = |pattern: &[u8], path: &[u8]| {
+            Inspector(&policy)
+                .decide(path)
+                .is_none_or(|own| own.allows && own.pattern.len() < pattern.len())
+        };
+        let dropped: Vec<_> =
+            blocked.iter().filter(|(rule, path)| is_dropped(rule.pattern, path)).collect();
+        if let (Some(line), Some((first, _))) = (policy.group_line(), dropped.first()) {
+            let (name, pattern) =
+                (excerpt(agent.name().as_bytes()), excerpt(first.rule.value().as_bytes()));
+            let more = if dropped.len() > 1 { " and other paths" } else { "" };
+            let message = format!(
+                "{name} skips the * group, so it may fetch {pattern} (line {}){more}",
+                first.rule.line()
+            );
+            let is_guest = agent
+                .crawler()
+                .is_some_and(|crawler| matches!(crawler.purpose, Purpose::Social | Purpose::Ads));
+            report.add(line, message).harmless_if(is_guest || dropped.len() < blocked.len());
+        }
+    }
+}

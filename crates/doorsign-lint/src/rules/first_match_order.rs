@@ -1,0 +1,42 @@
+use crate::diff::paths::{Budget, compare_readings};
+use doorsign::internal::{compile_run, excerpt};
+use doorsign::{Agent, Dialect};
+
+use super::{Check, Rule};
+use crate::Severity;
+use crate::context::{Context, Report};
+
+pub(super) static RULE: Rule = Rule {
+    code: "first-match-order",
+    severity: Severity::Warning,
+    what: "Robots that obey the first matching rule get another answer than those that obey the longest. It is a note unless the group names such a robot.",
+    why: "Baidu's help says that the first rule wins, and so did the standard's early drafts.",
+    help: "move this rule above the other",
+    bad: "User-agent: Baiduspider\nDisallow: /a/\nAllow: /a/b\n",
+    good: "User-agent: Baiduspider\nAllow: /a/b\nDisallow: /a/\n",
+    check: Check::Own(check),
+};
+
+fn check(context: &Context<'_>, report: &mut Report<'_>) {
+    let mut budget = Budget::for_lint();
+    for group in &context.groups {
+        let first_match = compile_run(context.outline, group.run, Dialect::Baidu);
+        let agents = group
+            .agents
+            .iter()
+            .map(|record| Agent::new(&String::from_utf8_lossy(context.outline.value(record))));
+        let is_named = agents
+            .filter_map(|agent| agent.crawler())
+            .any(|crawler| crawler.dialect == Dialect::Baidu);
+        for difference in compare_readings(&group.policy, &first_match, &mut budget) {
+            if let (Some(longest), Some(first)) = (difference.old, difference.new) {
+                let path = excerpt(difference.path.as_bytes());
+                let message = format!(
+                    "for {path}, first-match robots such as Baidu's obey line {} instead",
+                    first.line()
+                );
+                report.add(longest.line(), message).harmless_if(!is_named);
+            }
+        }
+    }
+}

@@ -1,0 +1,89 @@
+use doorsign::internal::excerpt;
+use doorsign::{Agent, Crawler};
+use std::collections::HashSet;
+
+use super::{Check, Rule};
+use crate::Severity;
+use crate::context::{Context, Report};
+
+pub(super) static RULE: Rule = Rule {
+    code: "misspelt-agent",
+    severity: Severity::Warning,
+    what: "A name is a misspelling or a part of a known crawler's, and the file does not name that crawler too.",
+    why: "Names are compared whole, so the crawler does not find its group.",
+    help: "use the crawler's own name",
+    bad: "User-agent: Google\nDisallow: /a\n",
+    good: "User-agent: Googlebot\nDisallow: /a\n",
+    check: Check::Own(check),
+};
+
+fn check(context: &Context<'_>, report: &mut Report<'_>) {
+    let named: Vec<_> = context
+        .named_agents()
+        .map(|(record, value)| {
+            (record.line, value, Agent::new(String::from_utf8_lossy(value).trim_end_matches('*')))
+        })
+        .collect();
+    let is_header = |value: &[u8]| value.contains(&b'(') && !value.starts_with(b"(");
+    let well_named = named.iter().filter_map(|(_, value, agent)| {
+        agent.crawler().filter(|crawler| doorsign::internal::names(value, crawler.token))
+    });
+    let present: HashSet<&str> = well_named.map(|crawler| crawler.token).collect();
+    let known: Vec<(&Crawler, String)> =
+        Crawler::all().iter().map(|crawler| (crawler, letters(crawler.token))).collect();
+    for (line, value, agent) in &named {
+        if doorsign::internal::is_botched_star(value) {
+            report
+                .add(*line, format!("{} names no robot", excerpt(value)))
+                .help("write \"User-agent: *\"");
+        }
+        let name = letters(agent.name());
+        let near = || {
+            known
+                .iter()
+                .find(|(_, token)| name == *token)
+                .or_else(|| known.iter().find(|(_, token)| is_near(&name, token)))
+        };
+        // A crawler looks for its name, and not for its whole header.
+        let meant = if is_header(value) {
+            agent.crawler()
+        } else {
+            agent.crawler().or_else(|| Some(near()?.0))
+        };
+        if let Some(crawler) = meant.filter(|crawler| !present.contains(crawler.token)) {
+            report
+                .add(*line, format!("{} does not name {}", excerpt(value), crawler.token))
+                .help(format!("write \"User-agent: {}\"", crawler.token))
+                // An operator's bare name may be an older token that its crawler still answers to.
+                .harmless_if(
+                    !crawler.verified && letters(crawler.token).starts_with(&format!("{name}bot")),
+                );
+        }
+    }
+}
+
+fn letters(name: &str) -> String {
+    name.chars()
+        .filter(char::is_ascii_alphanumeric)
+        .map(|letter| letter.to_ascii_lowercase())
+        .collect()
+}
+
+/// "google" for "googlebot", "baidubot" for "baiduspider", or one slip that keeps the first letter.
+fn is_near(name: &str, token: &str) -> bool {
+    fn stem(name: &str) -> &str {
+        ["robot", "bot", "spider", "crawler"]
+            .iter()
+            .find_map(|kind| name.strip_suffix(kind))
+            .unwrap_or(name)
+    }
+    // Short names are often one letter from another real robot's, so there only a swap counts.
+    let is_swap = || name.len() == token.len() && token.chars().all(|letter| name.contains(letter));
+    let is_slip = || {
+        name.len().abs_diff(token.len()) <= 1
+            && (token.len() > 6 || is_swap())
+            && strsim::osa_distance(name, token) == 1
+    };
+    name.bytes().next() == token.bytes().next()
+        && ((stem(name) == stem(token) && stem(name).len() >= 3) || is_slip())
+}

@@ -1,0 +1,136 @@
+//! The rules. Each carries its own documentation, from which docs/lint-rules.md is made.
+
+mod dead_key;
+mod dead_rule;
+mod dropped_star_rules;
+mod extreme_schedule;
+mod file_name;
+mod first_match_order;
+mod hash_in_pattern;
+mod html_body;
+mod ignored_schedule;
+mod misspelt_agent;
+mod modern_syntax;
+mod name_google_cannot_match;
+mod not_at_root;
+mod only_named_robots;
+mod overlapping_schedule;
+mod relative_sitemap;
+mod repairs;
+mod secret_path;
+mod senseless_value;
+mod too_large_for_baidu;
+mod too_large_for_google;
+mod unknown_key;
+mod unmatchable_pattern;
+mod unreadable_line;
+mod utf_16;
+mod whole_site_blocked;
+
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use doorsign::internal::{Key, Repair, Repairs};
+pub(crate) use repairs::report_repair;
+
+use crate::context::{Context, Report};
+use crate::{Fixes, Severity};
+
+pub(crate) const HTML_BODY: &str = "html-body";
+pub(crate) const UTF_16: &str = "utf-16";
+
+static OWN_RULES: &[&Rule] = &[
+    &html_body::RULE,
+    &utf_16::RULE,
+    &file_name::RULE,
+    &not_at_root::RULE,
+    &too_large_for_google::RULE,
+    &too_large_for_baidu::RULE,
+    &unreadable_line::RULE,
+    &unknown_key::RULE,
+    &dead_key::RULE,
+    &relative_sitemap::RULE,
+    &unmatchable_pattern::RULE,
+    &hash_in_pattern::RULE,
+    &dropped_star_rules::RULE,
+    &dead_rule::RULE,
+    &first_match_order::RULE,
+    &modern_syntax::RULE,
+    &name_google_cannot_match::RULE,
+    &misspelt_agent::RULE,
+    &whole_site_blocked::RULE,
+    &only_named_robots::RULE,
+    &senseless_value::RULE,
+    &overlapping_schedule::RULE,
+    &extreme_schedule::RULE,
+    &ignored_schedule::RULE,
+    &secret_path::RULE,
+];
+
+/// A lint rule and its documentation.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Rule {
+    /// Its stable code.
+    pub code: &'static str,
+    /// The highest severity of its findings.
+    pub severity: Severity,
+    /// What it finds.
+    pub what: &'static str,
+    /// Why that matters.
+    pub why: &'static str,
+    /// A file that it finds. A first line in brackets says how the file is stored.
+    pub bad: &'static str,
+    /// The file as it should be.
+    pub good: &'static str,
+    /// What to do, unless a finding has better advice.
+    pub(crate) help: &'static str,
+    pub(crate) check: Check,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Check {
+    Repair(Repair),
+    Own(fn(&Context<'_>, &mut Report<'_>)),
+}
+
+impl Rule {
+    /// Every rule.
+    pub fn all() -> impl Iterator<Item = &'static Rule> {
+        repairs::RULES.iter().chain(OWN_RULES.iter().copied())
+    }
+
+    /// The rule with this code, in any letter case.
+    pub fn find(code: &str) -> Option<&'static Rule> {
+        Self::all().find(|rule| rule.code.eq_ignore_ascii_case(code.trim()))
+    }
+
+    /// The least set of fixes that mends what it finds, if one does.
+    pub fn fix(&self) -> Option<Fixes> {
+        match self.check {
+            Check::Repair(repair) if Repairs::CERTAIN.has(repair) => Some(Fixes::Certain),
+            Check::Repair(_) => Some(Fixes::All),
+            Check::Own(_) => (self.code == UTF_16).then_some(Fixes::Certain),
+        }
+    }
+}
+
+/// The key of an unknown record.
+fn key_of(record: &[u8]) -> &[u8] {
+    record.split(|&byte| byte == b':').next().unwrap_or(record).trim_ascii()
+}
+
+/// A moment in this minute of the day.
+pub(crate) fn minute(of_day: u16) -> SystemTime {
+    UNIX_EPOCH + Duration::from_secs(u64::from(of_day) * 60)
+}
+
+/// A value that makes sense for a schedule or signal key.
+pub(crate) fn example_value(key: Key) -> &'static str {
+    match key {
+        Key::CrawlDelay => "5",
+        Key::RequestRate => "1/10s 0100-0759",
+        Key::VisitTime => "0100-0759",
+        Key::ContentUsage => "train-ai=n, search=y",
+        _ => "ai-train=no, search=yes",
+    }
+}

@@ -1,0 +1,32 @@
+use doorsign::internal::Key;
+
+use super::{Check, Rule};
+use crate::Severity;
+use crate::context::{Context, Report};
+
+pub(super) static RULE: Rule = Rule {
+    code: "modern-syntax",
+    severity: Severity::Note,
+    what: "The file uses `Allow` or wildcards.",
+    why: "The standard of 1994 has neither. Every major crawler has both, but old tools skip `Allow` and take `*` literally.",
+    help: "nothing, unless such tools matter to you",
+    bad: "User-agent: *\nDisallow: /*.pdf$\n",
+    good: "User-agent: *\nDisallow: /pdf/\n",
+    check: Check::Own(check),
+};
+
+fn check(context: &Context<'_>, report: &mut Report<'_>) {
+    let mut rules = context.records(Key::is_rule);
+    // For a robot that skips it, a plain `Allow: /` changes nothing.
+    let is_modern = |key, pattern: &[u8]| {
+        (key == Key::Allow && pattern.len() > 1)
+            || pattern.contains(&b'*')
+            || pattern.ends_with(b"$")
+    };
+    if let Some((record, _)) = rules.find(|(record, pattern)| is_modern(record.key, pattern)) {
+        report.add(
+            record.line,
+            "robots that follow the 1994 standard know neither Allow nor wildcards",
+        );
+    }
+}

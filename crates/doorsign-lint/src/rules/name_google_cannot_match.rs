@@ -1,0 +1,30 @@
+use doorsign::internal::{excerpt, google_name};
+use doorsign::{Crawler, Dialect};
+
+use super::{Check, Rule};
+use crate::Severity;
+use crate::context::{Context, Report};
+
+pub(super) static RULE: Rule = Rule {
+    code: "name-google-cannot-match",
+    severity: Severity::Warning,
+    what: "A name holds a digit, a dot or a space. It is a note unless what is left names one of Google's own crawlers.",
+    why: "Google's parser, which other crawlers use too, reads only letters, `-` and `_`. For it `MJ12bot` names `MJ`.",
+    help: "check how the robot's operator spells its name",
+    bad: "User-agent: Googlebot Image\nDisallow: /\n",
+    good: "User-agent: Googlebot-Image\nDisallow: /\n",
+    check: Check::Own(check),
+};
+
+fn check(context: &Context<'_>, report: &mut Report<'_>) {
+    for (record, value) in context.named_agents() {
+        let read = google_name(value);
+        if !matches!(value[read.len()..], [] | [b'/' | b'*', ..]) {
+            let hits_google = Crawler::find(&String::from_utf8_lossy(read))
+                .is_some_and(|crawler| crawler.dialect == Dialect::Google);
+            let message =
+                format!("Google's parser reads the name {} as {}", excerpt(value), excerpt(read));
+            report.add(record.line, message).harmless_if(!hits_google);
+        }
+    }
+}

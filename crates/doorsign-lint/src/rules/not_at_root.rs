@@ -1,0 +1,24 @@
+use doorsign::internal::{excerpt, split_url};
+
+use super::{Check, Rule};
+use crate::Severity;
+use crate::context::{Context, Report};
+
+pub(super) static RULE: Rule = Rule {
+    code: "not-at-root",
+    severity: Severity::Error,
+    what: "The file's URL is not `/robots.txt`.",
+    why: "Crawlers look only at the root of each scheme, host and port.",
+    help: "serve it at /robots.txt",
+    bad: "(at https://example.com/shop/robots.txt)\nUser-agent: *\nDisallow: /a\n",
+    good: "(at https://example.com/robots.txt)\nUser-agent: *\nDisallow: /a\n",
+    check: Check::Own(check),
+};
+
+fn check(context: &Context<'_>, report: &mut Report<'_>) {
+    if let Some((1.., path)) = context.location.and_then(|location| split_url(location.as_bytes()))
+        && !path.eq_ignore_ascii_case(b"/robots.txt")
+    {
+        report.add(None, format!("the file is at {}, where no crawler looks", excerpt(path)));
+    }
+}

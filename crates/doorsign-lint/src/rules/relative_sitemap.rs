@@ -1,0 +1,24 @@
+use doorsign::internal::{Key, split_url};
+
+use super::{Check, Rule};
+use crate::Severity;
+use crate::context::{Context, Report};
+
+pub(super) static RULE: Rule = Rule {
+    code: "relative-sitemap",
+    severity: Severity::Warning,
+    what: "A `Sitemap` is not an absolute URL.",
+    why: "The sitemap protocol asks for one, and search engines skip others.",
+    help: "write the whole URL, from https://",
+    bad: "Sitemap: /sitemap.xml\n",
+    good: "Sitemap: https://example.com/sitemap.xml\n",
+    check: Check::Own(check),
+};
+
+fn check(context: &Context<'_>, report: &mut Report<'_>) {
+    for (record, url) in context.records(|key| key == Key::Sitemap) {
+        if !matches!(split_url(url), Some((1.., _))) {
+            report.add(record.line, "the sitemap's address is not an absolute URL");
+        }
+    }
+}

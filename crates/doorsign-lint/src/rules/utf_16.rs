@@ -1,0 +1,20 @@
+use super::{Check, Rule, UTF_16};
+use crate::Severity;
+use crate::context::{Context, Report};
+
+pub(super) static RULE: Rule = Rule {
+    code: UTF_16,
+    severity: Severity::Error,
+    what: "The file is saved as UTF-16, which Notepad calls Unicode.",
+    why: "Google and most crawlers read bytes, find no rules, and fetch everything.",
+    help: "save it as UTF-8",
+    bad: "(saved as UTF-16)\nUser-agent: *\nDisallow: /a\n",
+    good: "User-agent: *\nDisallow: /a\n",
+    check: Check::Own(check),
+};
+
+fn check(context: &Context<'_>, report: &mut Report<'_>) {
+    if context.outline.text.bom.is_some_and(|encoding| encoding.name() != "UTF-8") {
+        report.add(None, "the file is in UTF-16, which most crawlers cannot read");
+    }
+}

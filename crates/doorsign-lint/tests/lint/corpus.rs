@@ -1,0 +1,77 @@
+//! Over every real file.
+
+use std::collections::BTreeMap;
+
+use doorsign::internal::{Key, Outline};
+use doorsign::{Agent, Dialect, Policy};
+use doorsign_lint::{Differ, Editor, Fixes, Linter};
+use doorsign_testkit::{files_in, shared};
+
+/// Every record that a dialect reads, in order. Groups and verdicts follow from these alone.
+fn reading(file: &[u8], dialect: Dialect) -> Vec<(Key, Vec<u8>)> {
+    let outline = Outline::read(file, dialect);
+    outline.records.iter().map(|record| (record.key, outline.value(record).to_vec())).collect()
+}
+
+pub fn assert_fixes_are_sound(file: &[u8], name: &str) {
+    for (fixes, dialect) in [(Fixes::Certain, Dialect::Standard), (Fixes::All, Dialect::Lenient)] {
+        let fixed = Linter::new().fix(file, fixes).unwrap();
+        assert!(
+            Linter::new().fix(&fixed, fixes).unwrap() == fixed,
+            "{fixes:?} is not idempotent on {name}"
+        );
+        let (mut before, mut after) = (reading(file, dialect), reading(&fixed, Dialect::Rfc9309));
+        // The rule that ends a group goes directly below its schedule, above any sitemap.
+        for records in [&mut before, &mut after] {
+            records.sort_by_key(|(key, _)| {
+                !(*key == Key::UserAgent || key.is_rule() || key.binds_agents_above())
+            });
+        }
+        assert!(before == after, "{dialect} is not rfc9309 of the fixed {name}");
+    }
+}
+
+#[test]
+fn lint_never_panics_and_fixes_equal_their_dialects() {
+    let Some(folder) = shared("data/robots") else { return };
+    let (files, mut clean, mut codes) = (files_in(&folder), 0, BTreeMap::<_, usize>::new());
+    for path in &files {
+        let file = std::fs::read(path).unwrap();
+        assert_fixes_are_sound(&file, &path.display().to_string());
+        let mut failures = crate::failures(&file);
+        clean += usize::from(failures.is_empty());
+        failures.sort_unstable();
+        failures.dedup();
+        failures.into_iter().for_each(|code| *codes.entry(code).or_default() += 1);
+    }
+    println!("{clean} of {} files are clean; files by code: {codes:?}", files.len());
+    assert!(clean * 4 > files.len() * 3);
+}
+
+#[test]
+fn an_edit_changes_only_what_was_asked_and_only_once() {
+    let Some(folder) = shared("data/robots") else { return };
+    let editor = Editor::new()
+        .block("GPTBot")
+        .unwrap()
+        .agent("Slurp")
+        .unwrap()
+        .disallow("/zq/")
+        .unwrap()
+        .crawl_delay("7")
+        .unwrap();
+    for path in files_in(&folder).iter().step_by(10) {
+        let (file, name) = (std::fs::read(path).unwrap(), path.display());
+        let Ok(edited) = editor.apply(&file).map(|edited| edited.file) else { continue };
+        assert!(editor.apply(&edited).unwrap().file == edited, "{name}");
+        assert!(!Policy::parse(&edited, Agent::new("GPTBot")).allows("/a"), "{name}");
+        for change in Differ::new().dialect(Dialect::Standard).diff(&file, &edited).changes {
+            let is_asked = |agent: &String| {
+                agent == "GPTBot"
+                    || (agent == "Slurp"
+                        && change.path.as_ref().is_none_or(|path| path.starts_with("/zq/")))
+            };
+            assert!(change.agents.iter().all(is_asked), "{name}: {change:?}");
+        }
+    }
+}

@@ -1,0 +1,114 @@
+use doorsign::{Access, Crawler, Purpose, Robots, Use};
+use doorsign_lint::{Editor, Error};
+
+use crate::{failures, text};
+
+/// The edited file, which a second edit must leave alone.
+fn edit(editor: Result<Editor, Error>, file: &str) -> String {
+    let editor = editor.unwrap();
+    let once = text(editor.apply(file).unwrap().file);
+    assert_eq!(text(editor.apply(&once).unwrap().file), once);
+    once
+}
+
+#[test]
+fn blocking_a_purpose_leaves_the_others_open() {
+    let created =
+        text(Editor::new().block("ai-training").unwrap().disallow("/cart").unwrap().create().file);
+    assert_eq!(failures(&created), [""; 0]);
+    let robots = Robots::parse_as(&created, doorsign::Dialect::Auto);
+    for crawler in Crawler::all() {
+        assert_eq!(
+            robots.for_agent(crawler.token).access() == Access::Closed,
+            crawler.purpose == Purpose::AiTraining,
+            "{}",
+            crawler.token
+        );
+    }
+}
+
+#[test]
+fn a_new_group_carries_the_rules_that_its_robot_had() {
+    let file = "User-agent: * # all\r\nDisallow: /a\r\nCrawl-delay: 2\r\n\r\nUser-agent: Slow\r\nCrawl-delay: 9";
+    assert_eq!(
+        edit(Editor::new().agent("Foo").unwrap().allow("/a/b c"), file),
+        format!(
+            "{file}\r\nDisallow:\r\n\r\nUser-agent: Foo\r\nAllow: /a/b%20c\r\nDisallow: /a\r\nCrawl-delay: 2\r\n"
+        )
+    );
+}
+
+#[test]
+fn a_robot_leaves_a_shared_group_before_it_changes() {
+    let file = "User-agent: A\nUser-agent: B\nCrawl-delay: 3\nUser-agent: C\nCrawl-delay: 4\nDisallow: /x\n";
+    assert_eq!(
+        edit(Editor::new().block("C"), file),
+        "User-agent: A\nUser-agent: B\nCrawl-delay: 3\nDisallow: /x\n\nUser-agent: C\nDisallow: /\n"
+    );
+    assert_eq!(
+        edit(Editor::new().agent("a").unwrap().remove("/x"), file),
+        "User-agent: B\nCrawl-delay: 3\nUser-agent: C\nCrawl-delay: 4\nDisallow: /x\n\nUser-agent: a\nDisallow:\nCrawl-delay: 3\n"
+    );
+}
+
+#[test]
+fn an_admitted_robot_is_let_in_as_far_as_others_are() {
+    let file =
+        "User-agent: *\nDisallow: /cart\n\nUser-agent: GPTBot\nUser-agent: CCBot\nDisallow: /\n";
+    assert_eq!(
+        edit(Editor::new().admit("CCBot"), file),
+        "User-agent: *\nDisallow: /cart\n\nUser-agent: GPTBot\nDisallow: /\n\nUser-agent: CCBot\nDisallow: /cart\n"
+    );
+    let only = Robots::parse(edit(Editor::new().block("*").unwrap().admit("search"), file));
+    assert_eq!(
+        ["Foo", "bingbot", "GPTBot"].map(|agent| only.for_agent(agent).access()),
+        [Access::Closed, Access::Partial, Access::Closed]
+    );
+    let but_one =
+        edit(Editor::new().block("Foo").unwrap().agent("Foo").unwrap().allow("/open"), "");
+    assert_eq!(but_one, "User-agent: Foo\nAllow: /open\nDisallow: /\n");
+}
+
+#[test]
+fn schedules_are_written_in_utc_and_signals_keep_what_else_they_say() {
+    let editor = Editor::new()
+        .usage(Use::TrainAi, false)
+        .visit_time("01:00-09:59", 480)
+        .unwrap()
+        .request_rate("10/1m 23:00-01:00", -330);
+    assert_eq!(
+        edit(
+            editor.unwrap().sitemap("https://a.b/s.xml"),
+            "User-agent: *\nVisit-time: 0000-0100\nContent-Signal: ai-train=yes,use=reference\nDisallow:\n"
+        ),
+        "User-agent: *\nDisallow:\nRequest-rate: 10/60s 0430-0630\nVisit-time: 1700-0159\nContent-Signal: use=reference, ai-train=no\n\
+        Content-Usage: train-ai=n\n\nSitemap: https://a.b/s.xml\n"
+    );
+}
+
+#[test]
+fn a_note_names_the_robots_that_a_new_rule_misses() {
+    let edited =
+        Editor::new().disallow("/b").unwrap().apply("User-agent: Foo\nDisallow: /a\n").unwrap();
+    assert!(edited.notes[0].starts_with("/b is still open to Foo"));
+}
+
+#[test]
+fn no_value_can_add_or_cut_a_directive() {
+    for value in ["/a\nAllow: /", "/a\rb", "/a#b", "/a\u{2028}b", "a"] {
+        assert!(
+            Editor::new().disallow(value).is_err() && Editor::new().sitemap(value).is_err(),
+            "{value:?}"
+        );
+    }
+    for value in ["a\nDisallow: /", "a#", "a Disallow:", "", "ai-trainig"] {
+        assert!(
+            Editor::new().block(value).is_err() && Editor::new().agent(value).is_err(),
+            "{value:?}"
+        );
+    }
+    assert!(
+        Editor::new().crawl_delay("5\nDisallow: /").is_err()
+            && Editor::new().apply("<html>").is_err()
+    );
+}

@@ -1,0 +1,131 @@
+use std::fmt::Write;
+
+use doorsign_lint::{Finding, Fixes, Linter, Rule};
+use doorsign_testkit::project;
+
+use crate::failures;
+
+/// Lints an example, stored as its first line says if that is in brackets.
+fn lint_example(example: &str) -> Vec<Finding> {
+    let (how, file) =
+        example.strip_prefix('(').and_then(|rest| rest.split_once(")\n")).unwrap_or(("", example));
+    match how.split(' ').collect::<Vec<_>>()[..] {
+        ["at", location] => Linter::new().location(location).lint(file),
+        ["padded", "to", size, "KiB"] => Linter::new()
+            .lint(format!("{file}{}", "#".repeat(size.parse::<usize>().unwrap() * 1024))),
+        ["saved", ..] => Linter::new().lint(
+            format!("\u{FEFF}{file}")
+                .encode_utf16()
+                .flat_map(u16::to_le_bytes)
+                .collect::<Vec<u8>>(),
+        ),
+        _ => Linter::new().lint(file),
+    }
+}
+
+#[test]
+fn each_rule_finds_its_bad_example_and_passes_its_good_one() {
+    for rule in Rule::all() {
+        let bad = lint_example(rule.bad);
+        let found = bad
+            .iter()
+            .find(|finding| finding.code == rule.code)
+            .unwrap_or_else(|| panic!("{}", rule.code));
+        assert!(found.severity == rule.severity && !found.help.is_empty(), "{found:?}");
+        assert!(
+            bad.iter().all(|other| other.code == rule.code
+                || !other.fails()
+                || rule.code.ends_with("match")),
+            "{bad:?}"
+        );
+        assert!(
+            lint_example(rule.good)
+                .iter()
+                .all(|finding| finding.code != rule.code && !finding.fails()),
+            "{}",
+            rule.code
+        );
+        if let Some(fixes) = rule.fix().filter(|_| !rule.bad.starts_with('(')) {
+            assert_eq!(crate::text(Linter::new().fix(rule.bad, fixes).unwrap()), rule.good);
+            assert_eq!(
+                Linter::new().ignore(rule.code).unwrap().fix(rule.bad, Fixes::Certain).unwrap(),
+                rule.bad.as_bytes()
+            );
+        }
+    }
+}
+
+#[test]
+fn the_docs_page_is_made_from_the_rules() {
+    let mut page = "# Lint rules\n\n<!-- Made from the rules by their test. To update it, run the test with UPDATE_DOCS=1. -->\n\n\
+        `doorsign lint --explain CODE` prints one of these. Errors and warnings fail; notes do not.\n"
+        .to_owned();
+    for rule in Rule::all() {
+        let Rule { code, severity, what, why, bad, good, .. } = rule;
+        let fix = rule.fix().map_or("", |fixes| {
+            if fixes == Fixes::Certain { ", mended by `--fix`" } else { ", mended by `--fix-all`" }
+        });
+        write!(
+            page,
+            "\n## {code}\n\n*{}{fix}.* {what} {why}\n\n```text\n# Bad\n{bad}\n# Good\n{good}```\n",
+            severity.as_str()
+        )
+        .unwrap();
+    }
+    let path = project("docs/lint-rules.md");
+    if std::env::var_os("UPDATE_DOCS").is_some() {
+        std::fs::write(&path, &page).unwrap();
+    }
+    assert!(std::fs::read_to_string(path).unwrap() == page, "run this test with UPDATE_DOCS=1");
+}
+
+#[test]
+fn correct_ordinary_files_are_clean() {
+    assert_eq!(
+        Linter::new().lint(
+            "User-agent: *\nDisallow: /admin/\nDisallow: /private/\n\nSitemap: https://a.b/s.xml\n"
+        ),
+        []
+    );
+    for file in [
+        "",
+        include_str!("../../../../examples/robots.txt").split("# The archive").next().unwrap(),
+        "User-agent: *\nDisallow: /wp-admin/\nAllow: /wp-admin/admin-ajax.php\nDisallow: /user/password/\n",
+        "User-agent: Googlebot\nAllow: /\n\nUser-agent: *\nDisallow: /\n",
+        "User-agent: *\nAllow: /\nDisallow:\n\nUser-agent: Mediapartners-Google*\nUser-agent: msrbot\nUser-agent: Pinterest\nDisallow: /\n",
+        "User-agent: MJ12bot\nUser-agent: Sogou web spider\nUser-agent: HotBot\nDisallow: /\n",
+        "User-agent: *\nDisallow: /a\n\nUser-agent: Mediapartners-Google\nDisallow:\n\nUser-agent: Foo\nAllow: /a\n",
+        "User-agent: *\nDisallow:\n\nUser-agent: A\nCrawl-delay: 1\n\nUser-agent: B\nCrawl-delay: 2\n",
+    ] {
+        assert_eq!(failures(file), [""; 0], "{file}");
+    }
+}
+
+#[test]
+fn mistakes_that_other_linters_miss_are_caught() {
+    assert_eq!(
+        failures("User-agent: *\nDisallow: /admin/\n\nUser-agent: Googlebot\nAllow: /\n"),
+        ["dropped-star-rules"]
+    );
+    let findings =
+        Linter::new().lint("User-agent: *\nCrawl-delay: 5\n\nUser-agent: GPTBot\nDisallow: /\n");
+    assert!(findings.iter().any(|finding| finding.fails()
+        && finding.line == Some(2)
+        && finding.message.contains("whole site")));
+    for name in [
+        "GoogelBot",
+        "GPT-Bot",
+        "GTPBot",
+        "*;",
+        "Bing",
+        "Baidubot",
+        "Perplexity‑User",
+        "Mozilla/5.0 (compatible; bingbot/2.0)",
+    ] {
+        assert_eq!(
+            failures(format!("User-agent: {name}\nDisallow: /\n")),
+            ["misspelt-agent"],
+            "{name}"
+        );
+    }
+}

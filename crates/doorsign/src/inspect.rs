@@ -1,0 +1,72 @@
+//! A compiled policy from the inside, for the linter and the diff.
+
+use crate::matcher::{Entry, Precedence};
+use crate::selection::{Basis, Selection};
+use crate::syntax::{Key, Outline};
+use crate::{Agent, Dialect, Policy, Robots, Rule, url};
+
+/// A rule that a policy kept. One that a shorter rule always outranks may have been dropped.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Compiled<'a> {
+    /// Its pattern in canonical form.
+    pub pattern: &'a [u8],
+    /// Whether it is an Allow.
+    pub allows: bool,
+    /// Its line.
+    pub rule: Rule<'a>,
+}
+
+/// A policy's rules, and what they make of paths that are already canonical.
+#[derive(Debug, Clone, Copy)]
+pub struct Inspector<'a>(pub &'a Policy);
+
+impl<'a> Inspector<'a> {
+    fn describe(self, entry: &Entry) -> Compiled<'a> {
+        let (matcher, allows) = (&self.0.matcher, entry.allows());
+        let key = if allows { Key::Allow } else { Key::Disallow };
+        Compiled {
+            pattern: matcher.pattern(entry),
+            allows,
+            rule: Rule::new(entry.line(), key, matcher.written(entry)),
+        }
+    }
+
+    /// The rules in the file's order.
+    pub fn rules(self) -> Vec<Compiled<'a>> {
+        let mut rules: Vec<_> =
+            self.0.matcher.entries().iter().map(|entry| self.describe(entry)).collect();
+        rules.sort_by_key(|compiled| compiled.rule.line());
+        rules
+    }
+
+    /// The rule that decides for a canonical path, which may hold the filler.
+    pub fn decide(self, path: &[u8]) -> Option<Compiled<'a>> {
+        self.0.matcher.decide(path).map(|entry| self.describe(entry))
+    }
+
+    /// Whether a URL's path meets the rules exactly as `path`.
+    pub fn keeps(self, path: &[u8]) -> bool {
+        let url = [b"https://h", path].concat();
+        url::path(&url, self.0.path_form).is_ok_and(|met| *met == *path)
+    }
+
+    /// Whether the order of its rules matters.
+    pub fn is_first_match(self) -> bool {
+        self.0.dialect().choices().precedence == Precedence::First
+    }
+}
+
+/// The groups that `agent` gets in a file, and the reading that they belong to.
+pub fn select<'a>(robots: &'a Robots, agent: &Agent) -> (&'a Outline<'static>, Selection) {
+    robots.select(agent, robots.dialect())
+}
+
+/// The policy of one run's group alone. Its rules are read as `dialect` reads them.
+pub fn compile_run(outline: &Outline<'_>, run: u32, dialect: Dialect) -> Policy {
+    Policy::compile_as(
+        outline,
+        &Selection { basis: Basis::OwnName, line: 0, runs: vec![run] },
+        dialect,
+        dialect,
+    )
+}
