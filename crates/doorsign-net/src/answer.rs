@@ -13,7 +13,8 @@ use crate::transport::status_line;
 /// One robot's policy at one site, and where it came from.
 #[derive(Debug)]
 pub struct Site {
-    pub(crate) policy: Policy,
+    /// The robot's part of the file.
+    pub policy: Policy,
     /// `None` for a policy that was not fetched.
     pub(crate) file: Option<Arc<RobotsFile>>,
 }

@@ -43,8 +43,7 @@ pub mod internal {
     pub use crate::address::is_public;
     pub use crate::answer::Site;
     pub use crate::clock::Clock;
-    pub use crate::gate::Internals;
-    pub use crate::robots_file::{Step, next_step};
+    pub use crate::gate::{Download, Internals};
     pub use crate::transport::{Ending, Request, Transport, origin_of, parse_url};
     pub use crate::warc::WarcWriter;
 }

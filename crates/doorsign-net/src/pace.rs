@@ -46,12 +46,15 @@ pub(crate) enum Which {
 pub(crate) struct Feedback {
     pub overloaded: bool,
     pub retry_after: Option<Duration>,
+    /// How long ago the request really started, if that was later than its permit.
+    pub started_ago: Option<Duration>,
 }
 
 impl Feedback {
     pub fn new(status: u16, retry_after: Option<&str>, now: SystemTime) -> Self {
         Self {
             overloaded: is_overloaded(status),
+            started_ago: None,
             retry_after: retry_after.and_then(|value| parse_retry_after(value, now)),
         }
     }
@@ -138,7 +141,8 @@ impl Pace {
         } else {
             self.doublings.saturating_sub(1)
         };
-        self.last.get_or_insert((now, Duration::ZERO));
+        let (start, _) = self.last.get_or_insert((now, Duration::ZERO));
+        *start = feedback.started_ago.map_or(*start, |ago| now.saturating_sub(ago).max(*start));
         if let Some(wait) = feedback.retry_after {
             self.not_before = self.not_before.max(now + wait);
         }

@@ -21,7 +21,7 @@ const LONGEST_RETRY: Duration = Duration::from_secs(3600);
 
 /// What one response to a request for robots.txt means: the status table.
 #[derive(Debug, PartialEq, Eq)]
-pub enum Step {
+pub(crate) enum Step {
     /// The body is the file.
     Obey,
     /// The copy whose validators were sent still holds.
@@ -35,7 +35,7 @@ pub enum Step {
 }
 
 /// Reads `response`, which came after `redirects` redirects. It unpacks a gzip body.
-pub fn next_step(response: &mut Response, redirects: usize) -> Step {
+pub(crate) fn next_step(response: &mut Response, redirects: usize) -> Step {
     match (response.status, response.redirect()) {
         (_, Some(_)) if redirects >= MOST_REDIRECTS => Step::Absent,
         (_, Some(target)) => target.map_or_else(Step::Unreachable, Step::Follow),
@@ -102,8 +102,7 @@ impl RobotsFile {
     }
 
     /// What is known after a fetch that ended in `step`, with this last response if there was one.
-    #[doc(hidden)]
-    pub fn after(
+    pub(crate) fn after(
         previous: Option<&Self>,
         step: Step,
         last: Option<Response>,

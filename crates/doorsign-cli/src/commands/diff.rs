@@ -6,7 +6,6 @@ use anyhow::{Result, bail, ensure};
 use doorsign::Dialect;
 use doorsign_lint::{Change, ChangeKind, Diff, Differ};
 use doorsign_net::SitemapItem;
-use serde_json::json;
 
 use crate::network::{OWN_USER_AGENT, Pacing, block_on};
 use crate::output::{self, Rows, TableFormat};
@@ -88,31 +87,7 @@ pub fn write(diff: &Diff, format: TableFormat) -> io::Result<()> {
         return write_text(&mut out, diff).and_then(|()| out.flush());
     }
     let mut rows = Rows::new(format);
-    let mut row = |agent: &str, kind: &str, change: Option<&Change>| {
-        let [old_rule, new_rule] = [
-            change.and_then(|change| change.old_rule.as_ref()),
-            change.and_then(|change| change.new_rule.as_ref()),
-        ];
-        let row = json!({
-            "agent": agent,
-            "kind": kind,
-            "path": change.map(|change| &change.path),
-            "old": change.map(|change| &change.old),
-            "new": change.map(|change| &change.new),
-            "old_line": old_rule.map(|(line, _)| line),
-            "old_rule": old_rule.map(|(_, rule)| rule),
-            "new_line": new_rule.map(|(line, _)| line),
-            "new_rule": new_rule.map(|(_, rule)| rule),
-        });
-        rows.write(&row, |_| Ok(()))
-    };
-    for change in &diff.changes {
-        change
-            .agents
-            .iter()
-            .try_for_each(|agent| row(agent, change.kind.as_str(), Some(change)))?;
-    }
-    diff.undecided.iter().try_for_each(|agent| row(agent, "undecided", None))?;
+    crate::json::changes(diff).try_for_each(|row| rows.write(&row, |_| Ok(())))?;
     rows.flush()
 }
 

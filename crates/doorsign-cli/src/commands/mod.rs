@@ -41,10 +41,6 @@ fn warn_once(source: impl std::fmt::Display, notices: &[Notice]) {
     }
 }
 
-fn usage_to_json(preference: impl Fn(Use) -> Preference) -> serde_json::Value {
-    Use::ALL.iter().map(|&purpose| (purpose.as_str(), preference(purpose).as_str())).collect()
-}
-
 /// "train-ai disallow, search allow": the uses that something is said about.
 fn describe_usage(preference: impl Fn(Use) -> Preference) -> String {
     let stated = Use::ALL.iter().filter(|&&purpose| preference(purpose) != Preference::Unknown);

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 use doorsign::internal::complete_url;
 use doorsign::{Agent, Dialect, Preference, Robots, Use, Verdict};
 use doorsign_net::{Answer, FetchError, Response};
-use doorsign_page::{Links, MAX_PAGE_BYTES, Page, Permissions, Ruling, TdmRep};
+use doorsign_page::{Links, MAX_PAGE_BYTES, Page, Permissions, TdmRep};
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 use url::Url;
@@ -115,9 +115,10 @@ pub fn run(args: &Args) -> Result<Status> {
 
     permissions.warnings.iter().for_each(terminal::warning);
     match args.format {
-        Format::Json => {
-            output::write_json(&mut out, &Report { fields: to_json(&permissions), links })?
-        }
+        Format::Json => output::write_json(
+            &mut out,
+            &Report { fields: crate::json::page(&permissions), links },
+        )?,
         Format::Text => write_text(&mut out, &permissions, links, args.links)?,
     }
     out.flush()?;
@@ -206,52 +207,6 @@ fn stream_links<S: Serializer>(links: &Links, serializer: S) -> Result<S::Ok, S:
         .collect_seq(links.clone().map(|link| json!({"url": link.url, "follow": link.follow})))
 }
 
-/// Each yes-or-no answer by its name in JSON. The first three are always shown as text.
-fn rulings(page: &Permissions) -> [(&'static str, &Ruling); 8] {
-    [
-        ("index", &page.index),
-        ("follow", &page.follow),
-        ("train", &page.train),
-        ("archive", &page.archive),
-        ("snippet", &page.snippet),
-        ("translate", &page.translate),
-        ("index_images", &page.index_images),
-        ("train_on_images", &page.train_on_images),
-    ]
-}
-
-fn to_json(page: &Permissions) -> Value {
-    let source = |source: &doorsign_page::Source| json!({"place": source.place.as_str(), "line": source.line, "text": &*source.text});
-    let sources = rulings(page).map(|(name, ruling)| (name, ruling.source.as_ref()));
-    let fetch_source = ("fetch", page.fetch.as_ref().and_then(|(_, source)| source.as_ref()));
-    let use_sources =
-        Use::ALL.iter().map(|&purpose| (purpose.as_str(), page.usage(purpose).source.as_ref()));
-    let decided_by: Value = [fetch_source]
-        .into_iter()
-        .chain(sources)
-        .chain(use_sources)
-        .filter_map(|(name, found)| Some((name, source(found?))))
-        .collect();
-    let mut report = json!({
-        "fetch": page.fetch.as_ref().map(|(verdict, _)| *verdict == Verdict::Allow),
-        "verdict": page.fetch.as_ref().map(|(verdict, _)| verdict.as_str()),
-    });
-    for (name, ruling) in rulings(page) {
-        report[name] = ruling.allowed.into();
-    }
-    report["index_if_embedded"] = page.index_if_embedded.into();
-    report["max_snippet"] = page.max_snippet.into();
-    report["max_image_preview"] = page.max_image_preview.map(|size| size.as_str()).into();
-    report["max_video_preview"] = page.max_video_preview.into();
-    report["unavailable_after"] = page.unavailable_after.map(time::rfc3339).into();
-    report["usage"] = super::usage_to_json(|purpose| page.usage(purpose).preference);
-    report["licenses"] = page.licenses.clone().into();
-    report["tdm_policy"] = page.tdm_policy.clone().into();
-    report["decided_by"] = decided_by;
-    report["warnings"] = page.warnings.clone().into();
-    report
-}
-
 fn write_text(
     out: &mut Stdout,
     page: &Permissions,
@@ -271,7 +226,7 @@ fn write_text(
         Some((verdict, source)) => row("may fetch", yes_or_no(*verdict == Verdict::Allow), source)?,
         None => {}
     }
-    for (place, (name, ruling)) in rulings(page).into_iter().enumerate() {
+    for (place, (name, ruling)) in crate::json::rulings(page).into_iter().enumerate() {
         if place < 3 || (!ruling.allowed && *ruling != page.train) {
             row(
                 &format!("may {}", name.replace('_', " ")),

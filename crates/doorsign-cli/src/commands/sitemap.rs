@@ -41,17 +41,16 @@ pub fn run(args: &Args) -> Result<Status> {
 pub async fn open(source: &Source, gate: &Gate) -> Result<Sitemaps> {
     let mut sitemaps = Sitemaps::new(gate);
     match source {
-        Source::Url(url) if matches!(url.path(), "/" | "/robots.txt") && url.query().is_none() => {
-            sitemaps.add_site(url.as_str()).await?
-        }
-        Source::Url(url) => sitemaps.add_url(url.as_str())?,
+        Source::Url(url) => sitemaps.add(url.as_str()).await?,
         Source::File(path)
             if path.file_name().is_some_and(|name| name.eq_ignore_ascii_case("robots.txt")) =>
         {
             let named =
                 Robots::parse(source.read(doorsign::MAX_ROBOTS_BYTES, "robots.txt")?).sitemaps();
             ensure!(!named.is_empty(), "{source} names no sitemap");
-            named.iter().filter_map(|url| sitemaps.add_url(url).err()).for_each(terminal::warning);
+            for url in &named {
+                sitemaps.add(url).await.unwrap_or_else(terminal::warning);
+            }
         }
         Source::File(path)
             if path.metadata().is_ok_and(|file| file.len() > MAX_SITEMAP_BYTES as u64) =>

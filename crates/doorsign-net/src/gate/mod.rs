@@ -1,6 +1,7 @@
 //! The Gate: may I fetch this now?
 
 mod builder;
+mod download;
 mod fetch;
 mod permit;
 mod queue;
@@ -15,6 +16,7 @@ use http::HeaderValue;
 use url::Url;
 
 pub use builder::{GateBuilder, Internals};
+pub use download::Download;
 pub use permit::Permit;
 use queue::Queues;
 use sites::{Asker, SiteKey};

@@ -31,9 +31,23 @@ impl Permit {
     }
 
     /// Ends the permit with the response's status and its `Retry-After` header, if it has one.
-    pub async fn report(mut self, status: u16, retry_after: Option<&str>) {
+    pub async fn report(self, status: u16, retry_after: Option<&str>) {
+        self.report_late_start(status, retry_after, None).await;
+    }
+
+    /// The same from a client that may have held the request back. The next interval then counts
+    /// from when it was really sent.
+    #[doc(hidden)]
+    pub async fn report_late_start(
+        mut self,
+        status: u16,
+        retry_after: Option<&str>,
+        started_ago: Option<Duration>,
+    ) {
         if let Some(number) = self.number {
-            self.gate.report_permit(&self.host, Which::Number(number), status, retry_after).await;
+            let feedback =
+                Feedback { started_ago, ..Feedback::new(status, retry_after, self.gate.now()) };
+            self.gate.report_permit(&self.host, Which::Number(number), feedback).await;
             self.number = None;
         }
     }
@@ -82,7 +96,9 @@ impl Gate {
         }
     }
 
-    fn bearable_wait(&self, answer: Answer) -> Result<Duration, Answer> {
+    /// How long to wait before asking again, or the answer if waiting is of no use or too long.
+    #[doc(hidden)]
+    pub fn bearable_wait(&self, answer: Answer) -> Result<Duration, Answer> {
         let opens = answer.opens_at().filter(|_| answer.verdict() == Verdict::Wait);
         let wait = opens.map(|opens| opens.duration_since(self.now()).unwrap_or_default());
         // A busy host is the callers' own doing, and its permits most often end early.
@@ -132,27 +148,14 @@ impl Gate {
     /// 503 slow the host down, and `retry_after`, the header's value, is obeyed.
     pub async fn report(&self, url: &str, status: u16, retry_after: Option<&str>) {
         if let Ok(url) = parse_url(url) {
-            self.report_permit(
-                host_of(&url),
-                Which::UrlHash(stable_hash(url.as_str())),
-                status,
-                retry_after,
-            )
-            .await;
+            let feedback = Feedback::new(status, retry_after, self.now());
+            self.report_permit(host_of(&url), Which::UrlHash(stable_hash(url.as_str())), feedback)
+                .await;
         }
     }
 
-    async fn report_permit(
-        &self,
-        host: &str,
-        permit: Which,
-        status: u16,
-        retry_after: Option<&str>,
-    ) {
-        self.shared
-            .store
-            .report(host, permit, Feedback::new(status, retry_after, self.now()))
-            .await;
+    async fn report_permit(&self, host: &str, permit: Which, feedback: Feedback) {
+        self.shared.store.report(host, permit, feedback).await;
         self.shared.host_queues.wake(host);
     }
 }

@@ -4,15 +4,15 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use doorsign::{Agent, Dialect, MAX_ROBOTS_BYTES};
+use doorsign::{Agent, Dialect};
 use url::Url;
 
+use super::download::{Download, robots_url};
 use super::{Gate, host_of};
+use crate::RobotsFile;
 use crate::answer::Site;
-use crate::robots_file::{Step, next_step};
 use crate::store::Weighed;
-use crate::transport::{origin_of, parse_url};
-use crate::{Error, RobotsFile};
+use crate::transport::origin_of;
 
 /// A robot and its dialect, hashed once.
 #[derive(PartialEq, Eq)]
@@ -103,50 +103,10 @@ impl Gate {
         match self.shared.store.load(&origin).await {
             Some(file) if self.now() < file.fresh_until => file,
             previous => {
-                let url = Url::parse(&format!("{origin}/robots.txt"))
-                    .expect("an origin and a path make a URL");
-                let file = Arc::new(self.download(url, previous.as_deref()).await);
+                let file = Arc::new(Download::new(self, robots_url(url), previous).run().await);
                 self.shared.store.save(&origin, file.clone()).await;
                 file
             }
         }
-    }
-
-    /// Fetches `url` as a robots.txt, wherever on its site it is, without using or filling the cache.
-    #[doc(hidden)]
-    pub async fn fetch_as_robots_txt(&self, url: &str) -> Result<RobotsFile, Error> {
-        Ok(self.download(parse_url(url)?, None).await)
-    }
-
-    async fn download(&self, mut url: Url, previous: Option<&RobotsFile>) -> RobotsFile {
-        let (mut redirects, mut public_only) = (Vec::new(), false);
-        let (step, last) = loop {
-            let mut request = self.request(url.clone(), MAX_ROBOTS_BYTES, public_only);
-            request
-                .headers
-                .extend(previous.map(|previous| previous.validators(&url)).unwrap_or_default());
-            let result = self.shared.transport.send(request).await;
-            if let Some(observe) = &self.shared.observer {
-                observe(&url, result.as_ref().map_err(String::as_str));
-            }
-            let mut response = match result {
-                Ok(response) => response,
-                Err(reason) if redirects.is_empty() => break (Step::Unreachable(reason), None),
-                Err(reason) => {
-                    break (
-                        Step::Unreachable(format!("it redirects to {url}, and {reason}")),
-                        None,
-                    );
-                }
-            };
-            match next_step(&mut response, redirects.len()) {
-                Step::Follow(target) => {
-                    redirects.push(target.to_string());
-                    (url, public_only) = (target, public_only || response.from_public);
-                }
-                step => break (step, Some(response)),
-            }
-        };
-        RobotsFile::after(previous, step, last, redirects, self.now())
     }
 }

@@ -36,7 +36,7 @@ struct Current {
 /// ```no_run
 /// # async fn example(gate: doorsign_net::Gate) -> Result<(), doorsign_net::Error> {
 /// let mut sitemaps = doorsign_net::Sitemaps::new(&gate);
-/// sitemaps.add_site("https://example.com").await?;
+/// sitemaps.add("https://example.com").await?;
 /// while let Some(item) = sitemaps.next().await {
 ///     println!("{item:?}");
 /// }
@@ -70,21 +70,18 @@ impl Sitemaps {
         Self { follow_indexes, ..self }
     }
 
-    /// Adds one sitemap.
+    /// Adds a sitemap. The URL of a site or of its robots.txt adds the sitemaps that this names, or
+    /// else the site's `/sitemap.xml`.
     ///
     /// # Errors
     /// If `url` is not an `http` or `https` URL.
-    pub fn add_url(&mut self, url: &str) -> Result<(), Error> {
-        self.queue(Pending { url: parse_url(url)?, depth: 0, from_public: false, is_guess: false });
-        Ok(())
-    }
-
-    /// Adds the sitemaps that the robots.txt of `url`'s site names, or else its `/sitemap.xml`.
-    ///
-    /// # Errors
-    /// If `url` is not an `http` or `https` URL.
-    pub async fn add_site(&mut self, url: &str) -> Result<(), Error> {
-        self.add_named(&parse_url(url)?, true).await;
+    pub async fn add(&mut self, url: &str) -> Result<(), Error> {
+        let url = parse_url(url)?;
+        if matches!(url.path(), "/" | "/robots.txt") && url.query().is_none() {
+            self.add_named(&url, true).await;
+        } else {
+            self.queue(Pending { url, depth: 0, from_public: false, is_guess: false });
+        }
         Ok(())
     }
 

@@ -116,7 +116,7 @@ fn real_sitemaps_give_every_entry() {
 }
 
 async fn walk(mut sitemaps: Sitemaps, server: &Server) -> Vec<String> {
-    sitemaps.add_site(&server.url("/")).await.unwrap();
+    sitemaps.add(&server.url("/")).await.unwrap();
     let mut items = Vec::new();
     while let Some(item) = sitemaps.next().await {
         items.push(brief(item).replace(&server.url(""), ""));

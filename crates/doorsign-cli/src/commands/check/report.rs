@@ -8,7 +8,8 @@ use doorsign_net::Answer;
 use serde::Serialize;
 
 use super::{Args, Asker};
-use crate::commands::{describe_usage, usage_to_json};
+use crate::commands::describe_usage;
+use crate::json::Decision;
 use crate::output::Rows;
 use crate::status::Status;
 use crate::terminal::{FAINT, MIXED, Styled, safe, styled_verdict};
@@ -18,15 +19,8 @@ use crate::time;
 struct Row<'a> {
     url: &'a str,
     agent: &'a str,
-    verdict: &'static str,
-    cause: &'static str,
-    reason: String,
-    line: Option<u32>,
-    rule: Option<String>,
-    interval: Option<f64>,
-    opens_at: Option<String>,
-    dialect: &'static str,
-    usage: serde_json::Value,
+    #[serde(flatten)]
+    decision: Decision,
 }
 
 pub(super) struct Report {
@@ -58,35 +52,28 @@ impl Report {
         answer: &Answer,
         own: Option<&Answer>,
     ) -> io::Result<()> {
-        let (verdict, usage) = (answer.verdict(), answer.policy().usage(complete_url(typed)));
+        let (verdict, url) = (answer.verdict(), complete_url(typed));
         self.status = self.status.max(verdict.into());
         let row = Row {
             url: &String::from_utf8_lossy(typed),
             agent: &asker.given,
-            verdict: verdict.as_str(),
-            cause: answer.cause().as_str(),
-            reason: answer.reason(),
-            line: answer.line(),
-            rule: answer.rule().map(|rule| rule.to_string()),
-            interval: answer.interval().map(|interval| interval.as_secs_f64()),
-            opens_at: answer.opens_at().map(time::rfc3339),
-            dialect: answer.policy().dialect().as_str(),
-            usage: usage_to_json(|purpose| usage.get(purpose)),
+            decision: Decision::new(answer, &url),
         };
         let Self { agent_width, url_width, .. } = *self;
         self.rows.write(&row, |out| {
+            let usage = answer.policy().usage(&url);
             let (name, url) = (safe(asker.agent.name()), safe(row.url));
             write!(
                 out,
                 "{:8}  {name:agent_width$}  {url:url_width$}  {}",
                 styled_verdict(verdict),
-                safe(&row.reason)
+                safe(&row.decision.reason)
             )?;
             if let Some(opens) = answer.opens_at() {
                 write!(out, " Opens at {}.", time::utc_and_local(opens))?;
             }
             if let Some(seconds) =
-                row.interval.filter(|_| matches!(verdict, Verdict::Allow | Verdict::Wait))
+                row.decision.interval.filter(|_| matches!(verdict, Verdict::Allow | Verdict::Wait))
             {
                 write!(
                     out,

@@ -36,12 +36,14 @@ impl LintFormat {
         match self {
             Self::Text => write_text(out, reports),
             Self::Json => each(reports).try_for_each(|(name, finding)| {
-                let Finding { code, severity, line, message, help, .. } = finding;
-                let fix = fix_flag(finding).map(|flag| flag.trim_start_matches('-'));
-                write_json(out, &json!({"file": name, "code": code, "severity": severity.as_str(), "line": line, "message": message, "help": help, "fix": fix}))
+                let mut row = crate::json::finding(finding);
+                row["file"] = name.into();
+                write_json(out, &row)
             }),
             Self::Sarif => write_json(out, &sarif(reports)),
-            Self::Github => each(reports).try_for_each(|(name, finding)| write_annotation(out, name, finding)),
+            Self::Github => {
+                each(reports).try_for_each(|(name, finding)| write_annotation(out, name, finding))
+            }
         }
     }
 }

@@ -1,0 +1,163 @@
+//! Pages, lint, diff, sitemaps and the command.
+
+use std::ffi::{CString, OsString};
+
+use doorsign_cli::json;
+use doorsign_lint::{Differ, Fixes, Linter};
+use doorsign_net::{SitemapItem, SitemapReader};
+use doorsign_page::{Page, TdmRep};
+use pyo3::exceptions::PyUserWarning;
+use pyo3::prelude::*;
+use pyo3::types::PyString;
+use serde_json::{Value, json};
+
+use crate::convert::{self, Object, bytes, text, texts, value_error};
+use crate::robots::Policy;
+
+#[pyfunction]
+#[expect(clippy::too_many_arguments, reason = "they are `doorsign.page`'s")]
+pub fn page<'py>(
+    body: &Object<'py>,
+    agent: &Object<'py>,
+    headers: Vec<(Object<'py>, Object<'py>)>,
+    url: Option<&Object<'py>>,
+    policy: Option<&Policy>,
+    tdmrep: Option<&Object<'py>>,
+    at: Option<&Object<'py>>,
+    links: bool,
+) -> PyResult<Object<'py>> {
+    let (py, agent, time) = (body.py(), convert::agent(agent, None)?, convert::time(at)?);
+    let tdmrep = tdmrep
+        .map(|file| TdmRep::parse(bytes(file, "tdmrep")?).map_err(value_error))
+        .transpose()?;
+    // Text has been decoded already, whatever the page says of its encoding. The mark says so.
+    let marked = body
+        .is_instance_of::<PyString>()
+        .then(|| bytes(body, "body").map(|text| [b"\xEF\xBB\xBF", text].concat()))
+        .transpose()?;
+    let mut page = Page::new(marked.as_deref().map_or_else(|| bytes(body, "body"), Ok)?);
+    for (name, value) in &headers {
+        page = page.header(text(name, "a header's name")?, bytes(value, "a header's value")?);
+    }
+    if let Some(url) = url {
+        page = page.url(&text(url, "url")?).map_err(value_error)?;
+    }
+    page = policy.iter().fold(page, |page, policy| page.policy(&policy.site.policy));
+    page = tdmrep.iter().fold(page, Page::tdmrep);
+    let report = py.detach(|| {
+        let permissions = page.permissions(agent, time)?;
+        let found = links.then(|| page.links(&permissions)).transpose()?;
+        let mut report = json::page(&permissions);
+        report["links"] = found
+            .into_iter()
+            .flatten()
+            .map(|link| json!([link.url, link.follow]))
+            .collect::<Value>();
+        Ok::<_, doorsign_page::Error>(report)
+    });
+    convert::result(py, "Page", &report.map_err(value_error)?)
+}
+
+fn linter(ignore: Option<&Object<'_>>) -> PyResult<Linter> {
+    let codes = ignore.map(|codes| texts(codes, "ignore")).transpose()?.unwrap_or_default();
+    codes.iter().try_fold(Linter::new(), |linter, code| linter.ignore(code)).map_err(value_error)
+}
+
+fn robots_txt<'a>(body: &'a Object<'_>, name: &str) -> PyResult<&'a [u8]> {
+    Some(bytes(body, name)?)
+        .filter(|file| file.len() <= doorsign::MAX_ROBOTS_BYTES)
+        .ok_or_else(|| value_error(doorsign_lint::Error::TooLarge))
+}
+
+/// The mistakes in a robots.txt, but for the rules whose codes are in `ignore`.
+#[pyfunction]
+#[pyo3(signature = (body, *, ignore = None))]
+pub fn lint<'py>(body: &Object<'py>, ignore: Option<&Object<'py>>) -> PyResult<Vec<Object<'py>>> {
+    let (py, linter, file) = (body.py(), linter(ignore)?, robots_txt(body, "body")?);
+    py.detach(|| linter.lint(file))
+        .iter()
+        .map(|finding| convert::result(py, "Finding", &json::finding(finding)))
+        .collect()
+}
+
+/// The file with the certain fixes made, and with `likely` the likely ones too.
+#[pyfunction]
+#[pyo3(signature = (body, *, likely = false, ignore = None))]
+pub fn fix(body: &Object<'_>, likely: bool, ignore: Option<&Object<'_>>) -> PyResult<Vec<u8>> {
+    let (linter, file) = (linter(ignore)?, bytes(body, "body")?);
+    body.py()
+        .detach(|| linter.fix(file, if likely { Fixes::All } else { Fixes::Certain }))
+        .map_err(value_error)
+}
+
+/// What changes between two files, with one item for each robot and change.
+#[pyfunction]
+#[pyo3(signature = (old, new, *, agents = None, dialect = "auto", urls = None))]
+pub fn diff<'py>(
+    old: &Object<'py>,
+    new: &Object<'py>,
+    agents: Option<&Object<'py>>,
+    dialect: &str,
+    urls: Option<&Object<'py>>,
+) -> PyResult<Vec<Object<'py>>> {
+    let list = |object: Option<&Object<'_>>, name| {
+        object.map(|object| texts(object, name)).transpose().map(Option::unwrap_or_default)
+    };
+    let differ = Differ::new()
+        .dialect(convert::dialect(dialect)?)
+        .agents(list(agents, "agents")?)
+        .urls(list(urls, "urls")?);
+    let (py, old, new) = (old.py(), robots_txt(old, "old")?, robots_txt(new, "new")?);
+    json::changes(&py.detach(|| differ.diff(old, new)))
+        .map(|change| convert::result(py, "Change", &change))
+        .collect()
+}
+
+/// An entry, or else a warning is issued.
+pub fn sitemap_entry(py: Python<'_>, item: SitemapItem) -> PyResult<Option<Object<'_>>> {
+    let (entry, is_sitemap) = match item {
+        SitemapItem::Page(entry) => (entry, false),
+        SitemapItem::Sitemap(entry) => (entry, true),
+        SitemapItem::Warning(message) | SitemapItem::Failure(message) => {
+            let message = CString::new(message.replace('\0', " ")).map_err(value_error)?;
+            return PyErr::warn(py, &py.get_type::<PyUserWarning>(), &message, 1).map(|()| None);
+        }
+        _ => return Ok(None),
+    };
+    convert::result(
+        py,
+        "SitemapEntry",
+        &json!({"url": entry.url, "lastmod": entry.lastmod, "is_sitemap": is_sitemap}),
+    )
+    .map(Some)
+}
+
+/// The entries of one sitemap or feed. A damaged one gives its good entries and a warning.
+#[pyfunction]
+#[pyo3(signature = (body, url = None))]
+pub fn read_sitemap<'py>(
+    body: &Object<'py>,
+    url: Option<&Object<'py>>,
+) -> PyResult<Vec<Object<'py>>> {
+    let (py, file, url) =
+        (body.py(), bytes(body, "body")?, url.map(|url| text(url, "url")).transpose()?);
+    let mark: &[u8] = if body.is_instance_of::<PyString>() && !file.starts_with(b"\xEF\xBB\xBF") {
+        b"\xEF\xBB\xBF"
+    } else {
+        b""
+    };
+    let items: Vec<_> = py
+        .detach(|| SitemapReader::new(std::io::Read::chain(mark, file), url.as_deref()).collect());
+    let entries = items.into_iter().map(|item| match item {
+        SitemapItem::Failure(reason) => {
+            Err(value_error(format!("cannot read the sitemap: {reason}")))
+        }
+        item => sitemap_entry(py, item),
+    });
+    entries.filter_map(Result::transpose).collect()
+}
+
+#[pyfunction]
+pub fn main(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
+    py.detach(|| doorsign_cli::run(arguments))
+}

@@ -1,0 +1,42 @@
+"""May this robot fetch this URL, when, and what may it do with the page?"""
+
+from doorsign._core import Policy, Robots, diff, fix, lint, read_sitemap
+from doorsign._gate import AsyncGate, Gate, Permit
+from doorsign._page import page
+from doorsign._results import (
+    Change,
+    Decision,
+    Finding,
+    Link,
+    Page,
+    Refused,
+    RequestRate,
+    Schedule,
+    SitemapEntry,
+    Source,
+    Window,
+)
+
+__all__ = [
+    "AsyncGate",
+    "Change",
+    "Decision",
+    "Finding",
+    "Gate",
+    "Link",
+    "Page",
+    "Permit",
+    "Policy",
+    "Refused",
+    "RequestRate",
+    "Robots",
+    "Schedule",
+    "SitemapEntry",
+    "Source",
+    "Window",
+    "diff",
+    "fix",
+    "lint",
+    "page",
+    "read_sitemap",
+]

@@ -1,0 +1,192 @@
+"""What the calls return. The fields are those of the command's JSON."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from datetime import datetime, time, timezone
+from typing import Any, Literal, NamedTuple
+
+Json = dict[str, Any]
+Preference = Literal["allow", "disallow", "unknown"]
+Verdict = Literal["allow", "disallow", "wait", "unreachable", "invalid"]
+
+
+def _moment(text: str | None) -> datetime | None:
+    if text is None:
+        return None
+    # Python 3.10 reads neither the Z nor nine digits of a second.
+    seconds, _, fraction = text.removesuffix("Z").partition(".")
+    moment = datetime.fromisoformat(seconds)
+    return moment.replace(microsecond=int(fraction[:6].ljust(6, "0")), tzinfo=timezone.utc)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Decision:
+    """The answer for one URL, and why. It is true if the URL may be fetched."""
+
+    verdict: Verdict
+    cause: str
+    reason: str
+    line: int | None
+    rule: str | None
+    interval: float | None
+    opens_at: datetime | None
+    dialect: str
+    usage: dict[str, Preference]
+
+    @property
+    def allowed(self) -> bool:
+        return self.verdict == "allow"
+
+    def __bool__(self) -> bool:
+        return self.allowed
+
+    @classmethod
+    def _from_json(cls, fields: Json) -> Decision:
+        fields["opens_at"] = _moment(fields["opens_at"])
+        return cls(**fields)
+
+
+class Refused(Exception):
+    """The Gate did not let a request start."""
+
+    def __init__(self, url: str, decision: Decision) -> None:
+        super().__init__(url, decision)
+        self.url = url
+        self.decision = decision
+
+    def __str__(self) -> str:
+        return f"{self.decision.verdict}: {self.url}: {self.decision.reason}"
+
+
+class Window(NamedTuple):
+    """A daily span in UTC. It includes its last minute and may pass midnight."""
+
+    start: time
+    end: time
+
+
+def _window(minutes: list[int]) -> Window:
+    return Window(*(time(*divmod(minute, 60)) for minute in minutes))
+
+
+@dataclass(frozen=True, slots=True)
+class RequestRate:
+    """At most `requests` in `seconds`, in a window or else always."""
+
+    requests: int
+    seconds: float
+    window: Window | None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Schedule:
+    """A robot's schedule as written. `Policy.check` says what holds at a moment."""
+
+    crawl_delay: float | None
+    request_rates: tuple[RequestRate, ...]
+    visit_times: tuple[Window, ...]
+
+    @classmethod
+    def _from_json(cls, fields: Json) -> Schedule:
+        return cls(
+            crawl_delay=fields["crawl_delay"],
+            request_rates=tuple(
+                RequestRate(requests, seconds, _window(window) if window else None)
+                for requests, seconds, window in fields["request_rates"]
+            ),
+            visit_times=tuple(map(_window, fields["visit_times"])),
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    url: str
+    follow: bool
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Source:
+    """The line, tag or header that decided."""
+
+    place: str
+    line: int | None
+    text: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Page:
+    """What one robot may do with one page."""
+
+    fetch: bool | None
+    verdict: Verdict | None
+    index: bool
+    follow: bool
+    train: bool
+    archive: bool
+    snippet: bool
+    translate: bool
+    index_images: bool
+    train_on_images: bool
+    index_if_embedded: bool
+    max_snippet: int | None
+    max_image_preview: str | None
+    max_video_preview: int | None
+    unavailable_after: datetime | None
+    usage: dict[str, Preference]
+    licenses: list[str]
+    tdm_policy: str | None
+    decided_by: dict[str, Source]
+    warnings: list[str]
+    links: list[Link]
+
+    @classmethod
+    def _from_json(cls, fields: Json) -> Page:
+        fields["unavailable_after"] = _moment(fields["unavailable_after"])
+        fields["decided_by"] = {name: Source(**by) for name, by in fields["decided_by"].items()}
+        fields["links"] = [Link(*link) for link in fields["links"]]
+        return cls(**fields)
+
+
+class _Flat:
+    __slots__ = ()
+
+    @classmethod
+    def _from_json(cls, fields: Json) -> _Flat:
+        return cls(**fields)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Finding(_Flat):
+    """A mistake in a robots.txt, or something worth knowing."""
+
+    code: str
+    severity: Literal["error", "warning", "note"]
+    line: int | None
+    message: str
+    help: str
+    fix: str | None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Change(_Flat):
+    """One difference in effect between two files, for one robot."""
+
+    agent: str
+    kind: str
+    path: str | None
+    old: str | None
+    new: str | None
+    old_line: int | None
+    old_rule: str | None
+    new_line: int | None
+    new_rule: str | None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class SitemapEntry(_Flat):
+    """A page that a sitemap lists, or a sitemap that an index lists."""
+
+    url: str
+    lastmod: str | None
+    is_sitemap: bool

@@ -1,0 +1,62 @@
+import os
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+os.environ["NO_PROXY"] = "*"
+
+
+class Site:
+    """A loopback site. `pages` maps a path to a body, or to (status, headers, body), or to a list
+    of those for successive requests. A status of None drops the connection."""
+
+    def __init__(self, pages, address):
+        self.log = []
+        site = self
+
+        class Handler(BaseHTTPRequestHandler):
+            def do_GET(self):
+                earlier = site.paths().count(self.path)
+                site.log.append((self.path, time.monotonic()))
+                reply = pages.get(self.path, (404, {}, "") if self.path == "/robots.txt" else "")
+                if isinstance(reply, list):
+                    reply = reply[min(earlier, len(reply) - 1)]
+                status, headers, body = reply if isinstance(reply, tuple) else (200, {}, reply)
+                if status is not None:
+                    self.send_response(status)
+                    defaults = {"Content-Type": "text/html", "Content-Length": len(body.encode())}
+                    for name, value in (defaults | headers).items():
+                        self.send_header(name, value)
+                    self.end_headers()
+                    self.wfile.write(body.encode())
+
+            def log_message(self, *_):
+                pass
+
+        self.server = ThreadingHTTPServer((address, 0), Handler)
+        self.origin = f"http://{address}:{self.server.server_port}"
+        threading.Thread(target=self.server.serve_forever, args=[0.02], daemon=True).start()
+
+    def paths(self):
+        return [path for path, _ in self.log]
+
+    def times(self):
+        """When each request but those for robots.txt arrived."""
+        return [at for path, at in self.log if path != "/robots.txt"]
+
+
+@pytest.fixture
+def serve():
+    """Starts sites, each on a loopback address of its own, since pace belongs to the host."""
+    sites = []
+
+    def start(pages):
+        sites.append(Site(pages, f"127.0.0.{len(sites) + 1}"))
+        return sites[-1]
+
+    yield start
+    for site in sites:
+        site.server.shutdown()
+        site.server.server_close()
