@@ -1,5 +1,6 @@
 """The Python package beside Protego and fastrobots."""
 
+import gc
 import importlib
 import itertools
 import statistics
@@ -42,6 +43,8 @@ def main(workload: str) -> None:
     theirs = list(zip(map(protego.Protego.parse, texts), urls, strict=True))
     quickest = list(zip(map(fastrobots.Robots.parse, texts), paths, strict=True))
     agents = [(robots.agent(AGENT), site) for robots, site in quickest]
+    # As in timeit: a collection would charge one job for the objects of all.
+    gc.disable()
     checks = race(
         len(rows),
         {
@@ -59,6 +62,7 @@ def main(workload: str) -> None:
             "by agent": lambda: [[one.allowed(path) for path in site] for one, site in agents],
         },
     )
+    gc.enable()
     parses = race(
         len(texts),
         {

@@ -23,7 +23,8 @@ pub fn type_error(name: &str, wanted: &str, given: &Object<'_>) -> PyErr {
 /// The bytes of a `str` or `bytes`, without a copy.
 #[inline]
 pub fn bytes<'a>(object: &'a Object<'_>, name: &str) -> PyResult<&'a [u8]> {
-    if let Ok(text) = object.cast::<PyString>() {
+    // Testing for the exact type needs no call into the interpreter.
+    if let Ok(text) = object.cast_exact::<PyString>().or_else(|_| object.cast::<PyString>().map_err(drop)) {
         return text.to_str().map(str::as_bytes);
     }
     object
