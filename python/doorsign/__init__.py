@@ -1,5 +1,6 @@
 """May this robot fetch this URL, when, and what may it do with the page?"""
 
+from doorsign._bulk import Filter
 from doorsign._core import Policy, Robots, diff, fix, lint, read_sitemap
 from doorsign._gate import AsyncGate, Gate, Permit
 from doorsign._page import page
@@ -21,6 +22,7 @@ __all__ = [
     "AsyncGate",
     "Change",
     "Decision",
+    "Filter",
     "Finding",
     "Gate",
     "Link",

@@ -6,8 +6,11 @@ from doorsign._gate import Settings
 from doorsign._results import Change, Decision, Finding, Page, Schedule, SitemapEntry
 
 __all__ = [
+    "MOST_REDIRECTS",
+    "Batches",
     "Download",
     "DrivenGate",
+    "NativeFilter",
     "NativeGate",
     "NativePermit",
     "Policy",
@@ -17,8 +20,11 @@ __all__ = [
     "fix",
     "lint",
     "main",
+    "origins",
     "page",
     "read_sitemap",
+    "records_of_table",
+    "records_of_warc",
 ]
 
 _Text: TypeAlias = str | bytes
@@ -121,3 +127,31 @@ class DrivenGate:
     def pending_download(self, url: str) -> Download | None: ...
     def check(self, url: str) -> Decision: ...
     def try_acquire(self, url: str, hold: float) -> tuple[NativePermit | None, float]: ...
+
+MOST_REDIRECTS: int
+
+@final
+class Batches:
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object: ...
+
+@final
+class NativeFilter:
+    def __new__(
+        cls,
+        captures: object,
+        agents: Iterable[str],
+        purpose: str | None,
+        uses: Iterable[str],
+        dialect: str,
+        at: datetime | None,
+        ever: bool,
+    ) -> NativeFilter: ...
+    @property
+    def damage(self) -> str | None: ...
+    def apply(
+        self, data: object, column: str, time_column: str | None, keep_unknown: bool, annotate: bool
+    ) -> tuple[Batches, list[tuple[str, int]]]: ...
+
+def origins(data: object) -> Batches: ...
+def records_of_table(data: object) -> Batches: ...
+def records_of_warc(path: str) -> tuple[Batches, str | None]: ...

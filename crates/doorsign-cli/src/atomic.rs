@@ -5,6 +5,14 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
+/// Makes a file, or replaces it.
+pub fn write(path: &Path, content: &[u8]) -> Result<()> {
+    if !path.exists() {
+        std::fs::File::create(path).with_context(|| format!("cannot write {}", path.display()))?;
+    }
+    replace(path, content)
+}
+
 /// Replaces an existing file's content. Its permissions stay, and a link to it stays a link.
 pub fn replace(path: &Path, content: &[u8]) -> Result<()> {
     let write = || {

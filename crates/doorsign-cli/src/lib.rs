@@ -11,7 +11,6 @@ mod output;
 mod progress;
 mod source;
 mod status;
-mod table;
 mod terminal;
 mod time;
 mod url_list;
@@ -48,6 +47,9 @@ enum Command {
     Edit(commands::edit::EditArgs),
     Test(commands::test::Args),
     Audit(commands::audit::Args),
+    Logs(commands::logs::Args),
+    Filter(commands::filter::Args),
+    Fetch(commands::fetch::Args),
 }
 
 /// Runs the command with these arguments, of which the first is its name, and gives the exit status.
@@ -65,6 +67,9 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Edit(args) => commands::edit::edit(&args),
         Command::Test(args) => commands::test::run(&args),
         Command::Audit(args) => commands::audit::run(&args),
+        Command::Logs(args) => commands::logs::run(&args),
+        Command::Filter(args) => commands::filter::run(&args),
+        Command::Fetch(args) => commands::fetch::run(&args),
     };
     let status = outcome.unwrap_or_else(|error| {
         if output::is_closed_pipe(&error) {

@@ -44,6 +44,11 @@ pub mod internal {
     pub use crate::answer::Site;
     pub use crate::clock::Clock;
     pub use crate::gate::{Download, Internals};
-    pub use crate::transport::{Ending, Request, Transport, origin_of, parse_url};
+    pub use url::Url;
+
+    pub use crate::robots_file::{LONGEST_OUTAGE, Step, next_step};
+    pub use crate::transport::{
+        Ending, MOST_REDIRECTS, Request, Transport, origin_of, parse_url, written_origin,
+    };
     pub use crate::warc::WarcWriter;
 }

@@ -15,13 +15,13 @@ use crate::transport::{Ending, MOST_REDIRECTS, Response};
 const SHORTEST_FRESHNESS: Duration = Duration::from_secs(60);
 const LONGEST_FRESHNESS: Duration = Duration::from_secs(24 * 3600);
 /// How long the last good copy stands in for a file that cannot be fetched.
-const LONGEST_OUTAGE: Duration = Duration::from_secs(30 * 24 * 3600);
+pub const LONGEST_OUTAGE: Duration = Duration::from_secs(30 * 24 * 3600);
 const FIRST_RETRY: Duration = Duration::from_secs(10);
 const LONGEST_RETRY: Duration = Duration::from_secs(3600);
 
 /// What one response to a request for robots.txt means: the status table.
 #[derive(Debug, PartialEq, Eq)]
-pub(crate) enum Step {
+pub enum Step {
     /// The body is the file.
     Obey,
     /// The copy whose validators were sent still holds.
@@ -35,7 +35,7 @@ pub(crate) enum Step {
 }
 
 /// Reads `response`, which came after `redirects` redirects. It unpacks a gzip body.
-pub(crate) fn next_step(response: &mut Response, redirects: usize) -> Step {
+pub fn next_step(response: &mut Response, redirects: usize) -> Step {
     match (response.status, response.redirect()) {
         (_, Some(_)) if redirects >= MOST_REDIRECTS => Step::Absent,
         (_, Some(target)) => target.map_or_else(Step::Unreachable, Step::Follow),

@@ -10,7 +10,7 @@ use url::Url;
 use crate::Error;
 
 /// More redirects than this are not followed.
-pub(crate) const MOST_REDIRECTS: usize = 10;
+pub const MOST_REDIRECTS: usize = 10;
 
 /// A GET request.
 #[derive(Debug, Clone)]
@@ -145,6 +145,15 @@ pub fn parse_url(text: &str) -> Result<Url, Error> {
 /// Scheme, host and port, in the one spelling that caches and joins use.
 pub fn origin_of(url: &Url) -> String {
     url.origin().ascii_serialization()
+}
+
+/// The origin as `url` spells it, if its path can be judged without parsing it. Finding that among
+/// normalised origins proves that it is normal.
+#[inline]
+pub fn written_origin(url: &str) -> Option<&str> {
+    let end = "https://".len() + memchr::memchr(b'/', url.as_bytes().get("https://".len()..)?)?;
+    // A client rewrites these, and the rules must see what it would send.
+    memchr::memchr3(b'\\', b'\'', b' ', url.as_bytes()).is_none().then(|| &url[..end])
 }
 
 /// What makes HTTP exchanges. It never follows a redirect.

@@ -24,7 +24,9 @@ pub fn type_error(name: &str, wanted: &str, given: &Object<'_>) -> PyErr {
 #[inline]
 pub fn bytes<'a>(object: &'a Object<'_>, name: &str) -> PyResult<&'a [u8]> {
     // Testing for the exact type needs no call into the interpreter.
-    if let Ok(text) = object.cast_exact::<PyString>().or_else(|_| object.cast::<PyString>().map_err(drop)) {
+    if let Ok(text) =
+        object.cast_exact::<PyString>().or_else(|_| object.cast::<PyString>().map_err(drop))
+    {
         return text.to_str().map(str::as_bytes);
     }
     object

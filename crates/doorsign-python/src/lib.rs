@@ -1,5 +1,6 @@
 //! `doorsign._core`: conversions between Python and the Rust crates, and nothing else.
 
+mod bulk;
 mod convert;
 mod driven;
 mod gate;
@@ -8,6 +9,11 @@ mod tools;
 
 #[pyo3::pymodule]
 mod _core {
+    #[pymodule_export]
+    const MOST_REDIRECTS: usize = doorsign_net::internal::MOST_REDIRECTS;
+
+    #[pymodule_export]
+    use crate::bulk::{Batches, NativeFilter, origins, records_of_table, records_of_warc};
     #[pymodule_export]
     use crate::driven::{Download, DrivenGate};
     #[pymodule_export]

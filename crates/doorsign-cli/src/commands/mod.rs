@@ -5,7 +5,10 @@ pub mod check;
 pub mod crawl;
 pub mod diff;
 pub mod edit;
+pub mod fetch;
+pub mod filter;
 pub mod lint;
+pub mod logs;
 pub mod page;
 pub mod show;
 pub mod sitemap;
@@ -70,5 +73,14 @@ impl SiteWarnings {
         {
             warn_of_notices(url, &Robots::parse_as(body, dialect), agents);
         }
+    }
+}
+
+fn warn_of_skipped(skipped: &doorsign_bulk::Skipped, what: &str) {
+    if let Some(first) = &skipped.first {
+        terminal::warning(format_args!(
+            "{}; the first is at {first}",
+            terminal::count(skipped.count as usize, what)
+        ));
     }
 }

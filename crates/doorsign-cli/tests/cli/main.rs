@@ -1,5 +1,6 @@
 //! Tests of the `doorsign` binary, one module for each command.
 
+mod bulk;
 mod check;
 mod docs;
 mod live;

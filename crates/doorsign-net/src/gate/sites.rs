@@ -12,7 +12,7 @@ use super::{Gate, host_of};
 use crate::RobotsFile;
 use crate::answer::Site;
 use crate::store::Weighed;
-use crate::transport::origin_of;
+use crate::transport::{origin_of, written_origin};
 
 /// A robot and its dialect, hashed once.
 #[derive(PartialEq, Eq)]
@@ -69,17 +69,9 @@ impl Gate {
         site.file.as_ref().is_some_and(|file| now < file.fresh_until).then_some(site)
     }
 
-    /// The site of a URL that needs no parsing. Keys are normalised origins, so finding the URL's
-    /// own spelling among them proves that it is normal.
+    /// The site of a URL that needs no parsing.
     pub(super) fn cached_site(&self, url: &str, now: SystemTime) -> Option<Arc<Site>> {
-        let origin_end =
-            "https://".len() + memchr::memchr(b'/', url.as_bytes().get("https://".len()..)?)?;
-        // A client rewrites these, and the rules must see what it would send.
-        let is_rewritten = memchr::memchr3(b'\\', b'\'', b' ', url.as_bytes()).is_some();
-        if is_rewritten || !self.shared.own_paces.is_empty() {
-            return None;
-        }
-        self.fresh_site(&url[..origin_end], now)
+        self.fresh_site(written_origin(url).filter(|_| self.shared.own_paces.is_empty())?, now)
     }
 
     pub(super) async fn site(&self, url: &Url) -> Arc<Site> {

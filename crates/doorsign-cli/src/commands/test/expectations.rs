@@ -5,7 +5,7 @@ use csv::ByteRecord;
 use doorsign::Verdict;
 use doorsign::internal::{Text, excerpt, lines};
 
-use crate::table::Layout;
+use doorsign_bulk::internal::Layout;
 
 pub(super) struct Expectation {
     /// Its line in the file, from 1.
@@ -66,7 +66,7 @@ fn without_padding(record: &ByteRecord) -> ByteRecord {
 pub(super) fn read(file: &[u8]) -> Result<Vec<Expectation>> {
     ensure!(!file.starts_with(b"PK\x03\x04"), "this is a workbook; save it as CSV");
     let text = Text::new(file).bytes;
-    let layout = Layout::find(&text, starts_table)
+    let layout = Layout::find(&text, b"\t,;| ", starts_table)
         .context("there is no table with the columns agent, url and verdict")?;
     let line_starts: Vec<usize> = lines(&text).map(|line| line.span.start).collect();
     let (mut columns, mut expectations) = ([0, 1, 2], Vec::new());

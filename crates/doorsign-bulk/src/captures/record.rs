@@ -1,0 +1,57 @@
+//! One answer to one request, reduced to what it means for robots.txt.
+
+use std::sync::Arc;
+
+use doorsign_net::Response;
+use doorsign_net::internal::{Step, next_step};
+
+/// What a response means, by the Gate's status table.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Outcome {
+    /// The file cannot be had.
+    Unreachable,
+    /// The earlier capture still holds.
+    Unchanged,
+    /// There is no file.
+    Absent,
+    /// Look at this URL instead.
+    Redirect(String),
+    /// This is the file.
+    Rules(Arc<[u8]>),
+}
+
+/// A captured answer. Records sort by URL, then time, and alike whatever order they came in.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Record {
+    /// The URL that was asked for, normalised.
+    pub url: String,
+    /// Seconds since 1970, if known.
+    pub time: Option<i64>,
+    /// What the answer means.
+    pub outcome: Outcome,
+}
+
+impl Record {
+    /// What `response` means.
+    pub fn new(mut response: Response, time: Option<i64>) -> Self {
+        let outcome = match next_step(&mut response, 0) {
+            Step::Obey => Outcome::Rules(response.body.into()),
+            Step::Unchanged => Outcome::Unchanged,
+            Step::Follow(target) => Outcome::Redirect(Self::key(target)),
+            Step::Absent => Outcome::Absent,
+            Step::Unreachable(_) => Outcome::Unreachable,
+        };
+        Self { url: Self::key(response.url), time, outcome }
+    }
+
+    /// The spelling by which records are joined.
+    pub fn key(url: doorsign_net::internal::Url) -> String {
+        let query = url.query().map_or_else(String::new, |query| format!("?{query}"));
+        format!("{}{}{query}", doorsign_net::internal::origin_of(&url), url.path())
+    }
+}
+
+/// The origin whose robots.txt this key is, if it is one.
+pub(super) fn origin_of_robots(key: &str) -> Option<&str> {
+    key.strip_suffix("/robots.txt").filter(|origin| origin.matches('/').count() == 2)
+}

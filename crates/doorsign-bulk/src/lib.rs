@@ -1,0 +1,70 @@
+//! In bulk: filter a dataset by what sites allowed, and find who ignores a robots.txt.
+//!
+//! ```
+//! use doorsign_bulk::{Captures, Filter, RowVerdict};
+//!
+//! let mut captures = Captures::new();
+//! captures.add_file("example.com", b"User-agent: GPTBot\nDisallow: /\n");
+//! let filter = Filter::new(captures, ["GPTBot", "CCBot"]);
+//! assert_eq!(filter.judge(b"https://EXAMPLE.com:443/a", None).verdict, RowVerdict::Disallow);
+//! assert_eq!(filter.judge(b"https://example.org/a", None).verdict, RowVerdict::Unknown);
+//! ```
+
+mod captures;
+mod filter;
+mod input;
+mod logs;
+mod summary;
+mod tables;
+mod time;
+
+use std::path::{Path, PathBuf};
+
+pub use captures::Captures;
+pub use filter::{Filter, Judgement, RowVerdict, When};
+pub use logs::{AddressRanges, Day, LogReport, Logs, RobotReport};
+pub use summary::{Skipped, Summary};
+pub use tables::Job;
+
+/// What the other doorsign crates share with this one. It may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::captures::{Outcome, Record, read_warc};
+    pub use crate::tables::arrow::{BatchFilter, each_text, times};
+    pub use crate::tables::{Layout, read_column};
+    pub use crate::time::rfc3339;
+}
+
+/// Why a bulk job could not be done.
+#[derive(Debug, thiserror::Error)]
+#[error("{}{problem}", .path.as_ref().map_or_else(String::new, |path| format!("{}: ", path.display())))]
+#[non_exhaustive]
+pub struct Error {
+    /// The file that it is about, if any.
+    pub path: Option<PathBuf>,
+    /// What is wrong.
+    pub problem: String,
+}
+
+impl Error {
+    pub(crate) fn new(problem: impl ToString) -> Self {
+        Self { path: None, problem: problem.to_string() }
+    }
+
+    pub(crate) fn at(mut self, path: &Path) -> Self {
+        self.path.get_or_insert_with(|| path.to_owned());
+        self
+    }
+}
+
+macro_rules! error_from {
+    ($($source:ty),+) => {$(
+        impl From<$source> for Error {
+            fn from(error: $source) -> Self {
+                Self::new(error)
+            }
+        }
+    )+};
+}
+
+error_from!(std::io::Error, csv::Error, arrow_schema::ArrowError, parquet::errors::ParquetError);

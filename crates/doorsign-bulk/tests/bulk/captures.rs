@@ -1,0 +1,219 @@
+use std::process::Command;
+use std::time::{Duration, UNIX_EPOCH};
+
+use doorsign::{Policy, Use};
+use doorsign_bulk::{Captures, Filter, When};
+use doorsign_testkit::server::gzip;
+use doorsign_testkit::{files_in, python_tool, shared};
+
+use crate::{BLOCK_X, write};
+
+/// A response record made on this day of 2024, such as `05-01`.
+fn record(url: &str, day: &str, head: &str, body: impl AsRef<[u8]>) -> Vec<u8> {
+    let block = [format!("HTTP/1.1 {head}\r\n\r\n").as_bytes(), body.as_ref()].concat();
+    let fields =
+        format!("WARC-Type: response\r\nWARC-Target-URI: {url}\r\nWARC-Date: 2024-{day}T00:00:00Z");
+    [
+        format!("WARC/1.0\r\n{fields}\r\nContent-Length: {}\r\n\r\n", block.len()).as_bytes(),
+        &block,
+        b"\r\n\r\n",
+    ]
+    .concat()
+}
+
+fn robots(origin: &str, head: &str, body: impl AsRef<[u8]>) -> Vec<u8> {
+    record(&format!("{origin}/robots.txt"), "05-01", head, body)
+}
+
+fn read(warc: impl AsRef<[u8]>) -> Captures {
+    Captures::read(&[write(tempfile::tempdir().unwrap().path(), "a.warc", warc)]).unwrap()
+}
+
+fn verdict(filter: &Filter, url: &str) -> &'static str {
+    filter.judge(url.as_bytes(), None).verdict.as_str()
+}
+
+#[test]
+fn the_join_falls_into_none_of_the_usual_traps() {
+    let chunks = format!(
+        "5\r\n{}\r\n{:x}\r\n{}\r\n0\r\n\r\n",
+        &BLOCK_X[..5],
+        BLOCK_X.len() - 5,
+        &BLOCK_X[5..]
+    );
+    let records = [
+        record("https://cdn.example/r.txt", "05-01", "200 OK", BLOCK_X),
+        record(
+            "https://www.moved.example/r",
+            "05-01",
+            "302 Found\r\nLocation: //cdn.example/r.txt",
+            "",
+        ),
+        robots("https://moved.example", "301 Moved\r\nlocation: https://www.moved.example/r", ""),
+        robots("https://down.example", "503 Busy", ""),
+        robots("https://bom.example", "200 OK", format!("\u{FEFF}{BLOCK_X}")),
+        robots("https://both.example", "200 OK", BLOCK_X),
+        robots("http://both.example", "404 Not Found", ""),
+        robots("https://xn--bcher-kva.example:443", "200 OK", BLOCK_X),
+        robots(
+            "https://lost.example",
+            "301 Moved\r\nLocation: https://nowhere.example/robots.txt",
+            "",
+        ),
+        robots("https://loop.example", "301 Moved\r\nLocation: /robots.txt", ""),
+        robots("https://chunked.example", "200 OK\r\nTransfer-Encoding: chunked", &chunks),
+        robots(
+            "https://joined.example",
+            "200 OK\r\nTransfer-Encoding: chunked\r\nContent-Encoding: gzip",
+            BLOCK_X,
+        ),
+        robots("https://gzip.example", "200 OK\r\nContent-Encoding: gzip", gzip(BLOCK_X)),
+        robots(
+            "https://zstd.example",
+            "200 OK\r\nContent-Encoding: zstd",
+            zstd::encode_all(BLOCK_X.as_bytes(), 0).unwrap(),
+        ),
+        robots("https://cut.example", "200 OK\r\nContent-Length: 999", "User-agent: *\n"),
+    ];
+    for warc in [records.concat(), records.iter().flat_map(gzip).collect(), gzip(records.concat())]
+    {
+        let filter = Filter::new(read(warc), ["Foo"]);
+        for (origins, expected) in [
+            (
+                "https://moved https://bom https://both https://BOTH https://bücher https://chunked https://joined https://gzip https://zstd",
+                "disallow",
+            ),
+            ("http://both https://loop", "allow"),
+            ("https://down https://cut", "unreachable"),
+            ("https://lost https://cdn http://bom https://never", "unknown"),
+        ] {
+            origins.split(' ').for_each(|origin| {
+                assert_eq!(verdict(&filter, &format!("{origin}.example/x")), expected, "{origin}")
+            });
+        }
+        let odd = [
+            "https://both.example:443/x",
+            "https://both.example:8443/x",
+            "both.example/x",
+            "/x",
+            "ftp://both.example/x",
+        ];
+        assert_eq!(
+            odd.map(|url| verdict(&filter, url)),
+            ["disallow", "unknown", "disallow", "invalid", "invalid"]
+        );
+    }
+}
+
+#[test]
+fn the_capture_is_chosen_by_time() {
+    let url = "https://a.example/robots.txt";
+    let days = [
+        ("06-01", "200 OK", ""),
+        ("01-01", "200 OK", BLOCK_X),
+        ("01-20", "503 Busy", ""),
+        ("03-01", "503 Busy", ""),
+    ];
+    let captures = read(days.map(|(day, head, body)| record(url, day, head, body)).concat());
+    let filter = |when| Filter::new(captures.clone(), ["Foo"]).when(when);
+    let at_day = |day: u64| {
+        verdict(
+            &filter(When::At(UNIX_EPOCH + Duration::from_secs((19_722 + day) * 86_400))),
+            "https://a.example/x",
+        )
+    };
+    assert_eq!(
+        [0, 1, 25, 70, 200].map(at_day),
+        ["unknown", "disallow", "disallow", "unreachable", "allow"]
+    );
+    assert_eq!(
+        [When::Latest, When::Ever].map(|when| verdict(&filter(when), "https://a.example/x")),
+        ["allow", "disallow"]
+    );
+    assert_eq!(verdict(&filter(When::Ever), "https://a.example/y"), "allow");
+}
+
+#[test]
+fn every_agent_and_use_must_be_allowed_and_visit_time_plays_no_part() {
+    let mut captures = Captures::new();
+    let file = "User-agent: *\nVisit-time: 0000-0000\nContent-Usage: /s train-ai=n\nDisallow:\n\nUser-agent: B\nDisallow: /x\n";
+    assert!(captures.add_file("A.example_8080", file.as_bytes()));
+    let filter = Filter::new(captures, ["A", "B"]).uses([Use::TrainAi]);
+    let grounds = |path| {
+        let judgement = filter.judge(format!("http://a.example:8080{path}").as_bytes(), None);
+        (judgement.agent, judgement.rule.map(|rule| rule.line()))
+    };
+    assert_eq!(
+        ["/", "/x", "/s"].map(grounds),
+        [(None, None), (Some("B"), Some(7)), (Some("A"), Some(3))]
+    );
+    assert_eq!(filter.top_hosts(5), [("a.example:8080", 2)]);
+}
+
+#[test]
+fn a_damaged_record_is_counted_and_the_rest_are_read() {
+    let [first, second, third] =
+        ["a", "b", "c"].map(|host| robots(&format!("https://{host}.example"), "200 OK", BLOCK_X));
+    let packed = gzip(&second);
+    for warc in [
+        [&first, &second[..second.len() - 20], &third].concat(),
+        [&gzip(&first), &packed[..packed.len() / 2], &gzip(&third)].concat(),
+    ] {
+        let captures = read(warc);
+        assert_eq!(
+            captures.origins().collect::<Vec<_>>(),
+            ["https://a.example", "https://c.example"]
+        );
+        assert!(
+            captures.damaged().count == 1
+                && captures.damaged().first.as_ref().unwrap().contains("a.warc, byte ")
+        );
+    }
+    assert!(
+        Captures::read(&[write(tempfile::tempdir().unwrap().path(), "a.csv", "url\n")]).is_err()
+    );
+}
+
+#[test]
+fn real_archives_are_read() {
+    let Some(folder) = shared("data/warc") else { return };
+    for file in files_in(&folder).iter().flat_map(|folder| files_in(folder)) {
+        let captures = Captures::read(&[&file]).unwrap();
+        assert_eq!(
+            captures.damaged().count > 0,
+            file.ends_with("example-trunc.warc"),
+            "{}: {:?}",
+            file.display(),
+            captures.damaged()
+        );
+        if file.ends_with("aut/example.warc.gz") {
+            assert_eq!(captures.origins().count(), 38);
+        }
+    }
+}
+
+#[test]
+fn filter_equals_check_on_the_corpus_workload() {
+    let Some(python) = python_tool("python") else { return };
+    let (Some(script), Some(corpus)) = (shared("tools/workload.py"), shared("data/robots")) else {
+        return;
+    };
+    let workload =
+        String::from_utf8(Command::new(python).arg(script).arg(&corpus).output().unwrap().stdout)
+            .unwrap();
+    let filter = Filter::new(Captures::read(&[corpus]).unwrap(), ["Googlebot"]);
+    let rows: Vec<Vec<&str>> = workload.lines().map(|row| row.split('\t').collect()).collect();
+    // For a few files, the workload's URLs have a stand-in host.
+    let sites = rows
+        .chunk_by(|left, right| left[0] == right[0])
+        .filter(|rows| !rows[0][2].starts_with("https://example.com/"));
+    let mut compared = 0;
+    for rows in sites {
+        let policy = Policy::parse(std::fs::read(rows[0][0]).unwrap(), "Googlebot");
+        for url in rows.iter().map(|row| row[2]) {
+            assert_eq!(verdict(&filter, url), policy.check(url).verdict().as_str(), "{url}");
+            compared += 1;
+        }
+    }
+    assert!(compared > 400_000);
+}

@@ -1,0 +1,16 @@
+//! Tests of filtering and of reading logs.
+
+mod captures;
+mod logs;
+mod tables;
+
+use std::path::{Path, PathBuf};
+
+const BLOCK_X: &str = "User-agent: *\nDisallow: /x\n";
+
+fn write(folder: &Path, name: &str, content: impl AsRef<[u8]>) -> PathBuf {
+    let path = folder.join(name);
+    std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+    std::fs::write(&path, content).unwrap();
+    path
+}

@@ -1,0 +1,138 @@
+//! `doorsign fetch`: capture many sites' robots.txt for `filter`.
+
+use std::collections::HashSet;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use doorsign_bulk::internal::{read_column, read_warc};
+use doorsign_bulk::{Captures, Filter};
+use futures_util::{StreamExt, stream};
+use indexmap::IndexSet;
+use serde_json::json;
+
+use crate::archive::Archive;
+use crate::network::{Fetching, OWN_USER_AGENT, block_on};
+use crate::output::{Rows, TableFormat};
+use crate::progress;
+use crate::source::Source;
+use crate::status::Status;
+use crate::terminal::{self, count, safe};
+
+/// Fetch each site's robots.txt once into a WARC file; run it again to resume
+#[derive(clap::Args)]
+pub struct Args {
+    /// A list or table of sites or URLs, in any format that filter reads, or - for stdin
+    origins: PathBuf,
+    /// The archive, compressed if its name ends in .gz. Origins that it holds already are skipped
+    #[arg(long, value_name = "FILE")]
+    warc: PathBuf,
+    /// The column with the site or URL
+    #[arg(long, value_name = "NAME", default_value = "url")]
+    column: String,
+    /// The User-Agent to send
+    #[arg(long, value_name = "NAME", default_value = OWN_USER_AGENT)]
+    agent: String,
+    /// How many sites to ask at a time
+    #[arg(long, value_name = "N", default_value = "64")]
+    jobs: std::num::NonZeroUsize,
+    /// How to print the results
+    #[arg(long, value_enum, ignore_case = true, default_value = "text")]
+    format: TableFormat,
+    #[command(flatten)]
+    fetching: Fetching,
+}
+
+pub fn run(args: &Args) -> Result<Status> {
+    let mut origins = read_origins(args)?;
+    let builder = args.fetching.builder(&args.agent);
+    let (asked, done) = (origins.len(), resume(&args.warc)?);
+    origins.retain(|origin| !done.contains(origin));
+    let archive = Archive::append(&args.warc, &args.agent)?;
+    let gate = archive.record_robots(builder).build()?;
+
+    let (mut rows, bar) =
+        (Rows::new(args.format), progress::bar(Some(origins.len() as u64), "sites"));
+    let (mut fetched, mut unreachable) = (0, 0);
+    block_on(async {
+        let fetch = async |origin| {
+            (origin, gate.fetch_as_robots_txt(&format!("{origin}/robots.txt")).await)
+        };
+        let results = stream::iter(&origins).map(fetch).buffer_unordered(args.jobs.get());
+        let mut results = std::pin::pin!(results.take_until(tokio::signal::ctrl_c()));
+        while let Some((origin, file)) = results.next().await {
+            archive.check()?;
+            let file = file?;
+            (fetched, unreachable) =
+                (fetched + 1, unreachable + usize::from(file.is_unreachable()));
+            let row = json!({"origin": origin, "status": file.status(), "redirects": file.redirects().len(), "failure": file.failure()});
+            let status = file.status().map_or_else(|| "-".to_owned(), |status| status.to_string());
+            let text =
+                format!("{status:3}  {origin}  {}", safe(file.failure().unwrap_or_default()));
+            bar.suspend(|| {
+                rows.write(&row, |out| writeln!(out, "{}", text.trim_end()))
+                    .and_then(|()| rows.flush())
+            })?;
+            bar.inc(1);
+        }
+        anyhow::Ok(())
+    })?;
+    drop(bar);
+    let (earlier, left) = (asked - origins.len(), origins.len() - fetched);
+    terminal::note(format_args!(
+        "{} captured, {unreachable} of them unreachable; {earlier} were there already, and {left} are left",
+        count(fetched, "origin")
+    ));
+    Ok(if left > 0 { Status::No } else { Status::Yes })
+}
+
+/// The distinct origins. Rows that name none get a warning.
+fn read_origins(args: &Args) -> Result<IndexSet<String>> {
+    let mut piped = tempfile::NamedTempFile::new()?;
+    let is_stdin = args.origins == Path::new("-");
+    if is_stdin {
+        std::io::copy(&mut Source::Stdin.open()?, &mut piped)?;
+    }
+    let (mut origins, mut invalid, mut first) = (IndexSet::new(), 0, None);
+    read_column(if is_stdin { piped.path() } else { &args.origins }, &args.column, &mut |cell| {
+        if let Some(origin) = Filter::origin(cell) {
+            origins.insert(origin);
+        } else {
+            invalid += 1;
+            first.get_or_insert_with(|| doorsign::internal::excerpt(cell));
+        }
+    })?;
+    if let Some(first) = first {
+        terminal::warning(format_args!(
+            "skipped {} with no site or URL; the first is {first}",
+            count(invalid, "row")
+        ));
+    }
+    Ok(origins)
+}
+
+/// The origins that an earlier run finished. A record that it left half written is cut off.
+fn resume(warc: &Path) -> Result<HashSet<String>> {
+    let Some(length) = warc.metadata().ok().map(|file| file.len()).filter(|&length| length > 0)
+    else {
+        return Ok(HashSet::new());
+    };
+    let mut captures = Captures::new();
+    let (_, whole) = read_warc(warc, &|_| true, &mut |record| captures.add(record))?;
+    anyhow::ensure!(
+        whole > 0,
+        "{} holds no whole WARC record; remove it or choose another name",
+        warc.display()
+    );
+    if whole < length {
+        terminal::note(format_args!(
+            "dropping an unfinished record of {} at the end of {}",
+            count((length - whole) as usize, "byte"),
+            warc.display()
+        ));
+        let file = std::fs::OpenOptions::new().write(true).open(warc);
+        file.and_then(|file| file.set_len(whole))
+            .with_context(|| format!("cannot write {}", warc.display()))?;
+    }
+    Ok(captures.origins().map(str::to_owned).collect())
+}

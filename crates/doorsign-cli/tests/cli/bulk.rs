@@ -1,0 +1,112 @@
+//! fetch, filter and logs.
+
+use std::time::Instant;
+
+use doorsign_testkit::server::{Fault, Reply, Server};
+use serde_json::json;
+
+use crate::{File, doorsign, doorsign_with};
+
+#[test]
+fn fetch_makes_the_captures_that_filter_reads_and_resumes() {
+    let target = Server::start(|_| Reply::ok("User-agent: GPTBot\nDisallow: /x\n"));
+    let sites = [
+        Reply::redirect(&target.url("/r")),
+        Reply::ok("").fault(Fault::Dropped),
+        Reply::status(404),
+    ]
+    .map(Server::with_robots);
+    let urls = sites.each_ref().map(|site| format!("{}\n{}\n", site.url("/x"), site.url("/y")));
+    let folder = tempfile::tempdir().unwrap();
+    let [warc, out] =
+        ["r.warc.gz", "out.csv"].map(|name| folder.path().join(name).to_str().unwrap().to_owned());
+    let fetch = |list: String| {
+        doorsign_with(&["fetch", "-", "--warc", &warc, "--jobs", "1", "--format", "json"], list)
+    };
+
+    assert_eq!(fetch(urls[..2].concat()).column("status"), [json!(200), json!(null)]);
+    let mut archive = std::fs::read(&warc).unwrap();
+    archive.extend_from_within(..30);
+    std::fs::write(&warc, archive).unwrap();
+    assert_eq!(fetch(urls.concat()).column("origin"), [sites[2].url("")]);
+    assert!(sites.iter().all(|site| site.seen().len() == 1));
+
+    let list = File::with(urls.concat());
+    let ran = doorsign(&[
+        "filter",
+        list.path(),
+        "--robots",
+        &warc,
+        "--purpose",
+        "ai-training",
+        "-o",
+        &out,
+        "--format",
+        "json",
+    ]);
+    assert_eq!(
+        ran.json()[0]["verdicts"],
+        json!({"allow": 3, "disallow": 1, "unreachable": 2, "unknown": 0, "invalid": 0})
+    );
+    assert_eq!(
+        (ran.stderr.as_str(), std::fs::read_to_string(&out).unwrap()),
+        ("", format!("url\n{}\n{}", sites[0].url("/y"), urls[2]))
+    );
+    doorsign(&["fetch", list.path(), "--warc", &out]).assert_refused("no WARC");
+}
+
+#[test]
+fn the_log_of_our_own_crawl_has_no_violation() {
+    const ROBOTS: &str = "User-agent: *\nDisallow: /x\nCrawl-delay: 0.5\n";
+    let site = Server::start(|seen| {
+        Reply::ok(if seen.path == "/robots.txt" {
+            ROBOTS
+        } else {
+            "<a href=/a><a href=/b><a href=/c><a href=/x>"
+        })
+    });
+    let (begun, robots) = (Instant::now(), File::with(ROBOTS));
+    doorsign(&["crawl", &site.url(""), "--agent", "ExampleBot"]);
+    let lines = site.seen().into_iter().map(|seen| {
+        let (second, agent) = ((seen.at - begun).as_secs(), seen.header("user-agent").unwrap());
+        format!("127.0.0.1 - - [01/May/2024:00:{:02}:{:02} +0000] \"GET {} HTTP/1.1\" 200 1 \"-\" \"{agent}\"\n", second / 60, second % 60, seen.path)
+    });
+    let ran = doorsign_with(
+        &["logs", "-", "--robots", robots.path(), "--format", "json"],
+        lines.collect::<String>(),
+    );
+    assert_eq!(
+        (ran.status, ran.column("requests"), ran.column("read_robots")),
+        (0, vec![json!(5)], vec![json!(true)])
+    );
+}
+
+#[test]
+fn names_and_paths_stay_text_in_the_reports() {
+    let line = |agent| {
+        format!(
+            "192.0.2.1 - - [01/May/2024:00:00:00 +0000] \"GET /cart<script> HTTP/1.1\" 200 1 \"-\" \"{agent}\"\n"
+        )
+    };
+    let (log, page) = (File::with(line("<img>bot") + &line("=cmd|bot")), File::with(""));
+    let ran = doorsign(&[
+        "logs",
+        log.path(),
+        "--robots",
+        "examples/robots.txt",
+        "--html",
+        page.path(),
+        "--format",
+        "csv",
+    ]);
+    assert!(
+        ran.status == 1 && ran.stdout.contains("\n'=cmd|bot,1,1,") && ran.stderr.contains("forged"),
+        "{ran:?}"
+    );
+    let html = std::fs::read_to_string(page.path()).unwrap();
+    assert!(html.contains("&lt;img&gt;bot") && html.contains("<svg") && !html.contains("<script"));
+    doorsign(&["logs", log.path(), "--robots", "examples/robots.txt", "--html", log.path()])
+        .assert_refused("overwrite");
+    doorsign(&["logs", "README.md", "--robots", "examples/robots.txt"])
+        .assert_refused("log format");
+}

@@ -1,0 +1,266 @@
+//! `filter` over Arrow, through the Arrow C stream interface. No row becomes a Python object.
+
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use arrow_array::ffi_stream::{FFI_ArrowArrayStream, RecordBatchStreamReader};
+use arrow_array::{
+    ArrayRef, Int64Array, LargeBinaryArray, RecordBatch, RecordBatchIterator, StringArray,
+};
+use doorsign::{Agent, Purpose, Use};
+use doorsign_bulk::internal::{BatchFilter, Outcome, Record, each_text, read_warc, times};
+use doorsign_bulk::{Captures, Filter, Job, RowVerdict, Summary, When};
+use doorsign_net::Response;
+use doorsign_net::internal::parse_url;
+use pyo3::prelude::*;
+use pyo3::types::PyCapsule;
+
+use crate::convert::{self, Object, texts, type_error, value_error};
+
+const STREAM: &std::ffi::CStr = c"arrow_array_stream";
+
+fn import(data: &Object<'_>) -> PyResult<RecordBatchStreamReader> {
+    let export = data
+        .getattr("__arrow_c_stream__")
+        .map_err(|_| type_error("data", "an Arrow table", data))?;
+    let capsule = export.call0()?;
+    let stream = capsule.cast::<PyCapsule>()?.pointer_checked(Some(STREAM))?;
+    // SAFETY: by the Arrow PyCapsule interface, a capsule of this name holds a valid stream, which
+    // its consumer may move out. `capsule` lives until then.
+    #[expect(unsafe_code)]
+    unsafe { RecordBatchStreamReader::from_raw(stream.as_ptr().cast()) }.map_err(value_error)
+}
+
+/// Record batches, which any Arrow library can take, once.
+#[pyclass(frozen, module = "doorsign._core")]
+pub struct Batches(Mutex<Vec<RecordBatch>>, arrow_schema::SchemaRef);
+
+impl Batches {
+    fn of(columns: Vec<(&str, ArrayRef)>) -> PyResult<Self> {
+        let batch = RecordBatch::try_from_iter_with_nullable(
+            columns.into_iter().map(|(name, column)| (name, column, true)),
+        );
+        let batch = batch.map_err(value_error)?;
+        let schema = batch.schema();
+        Ok(Self(Mutex::new(vec![batch]), schema))
+    }
+}
+
+#[pymethods]
+impl Batches {
+    #[pyo3(signature = (requested_schema = None))]
+    fn __arrow_c_stream__<'py>(
+        &self,
+        py: Python<'py>,
+        requested_schema: Option<Object<'py>>,
+    ) -> PyResult<Bound<'py, PyCapsule>> {
+        drop(requested_schema);
+        let batches = std::mem::take(&mut *self.0.lock().unwrap_or_else(PoisonError::into_inner));
+        let reader = RecordBatchIterator::new(batches.into_iter().map(Ok), self.1.clone());
+        PyCapsule::new_with_value(py, FFI_ArrowArrayStream::new(Box::new(reader)), STREAM)
+    }
+}
+
+/// The values of a column of text or bytes.
+fn cells(batch: &RecordBatch, name: &str) -> PyResult<Vec<Option<Vec<u8>>>> {
+    let Some(column) = batch.column_by_name(name) else { return Ok(vec![None; batch.num_rows()]) };
+    each_text(column, |texts| texts.into_iter().map(|text| text.map(<[u8]>::to_vec)).collect())
+        .map_err(value_error)
+}
+
+fn time_cells(batch: &RecordBatch) -> PyResult<Vec<Option<i64>>> {
+    batch
+        .column_by_name("time")
+        .map_or(Ok(vec![None; batch.num_rows()]), times)
+        .map_err(value_error)
+}
+
+/// Records as a table that can be shuffled between machines, and read by `NativeFilter` again.
+fn export_records(records: &[Record]) -> PyResult<Batches> {
+    let parts = records.iter().map(|record| match &record.outcome {
+        Outcome::Unreachable => ("unreachable", None, None),
+        Outcome::Unchanged => ("unchanged", None, None),
+        Outcome::Absent => ("absent", None, None),
+        Outcome::Redirect(target) => ("redirect", Some(target.as_str()), None),
+        Outcome::Rules(body) => ("rules", None, Some(&**body)),
+    });
+    let (kinds, targets, bodies): (Vec<_>, Vec<_>, Vec<_>) = parts.collect();
+    Batches::of(vec![
+        ("url", Arc::new(StringArray::from_iter_values(records.iter().map(|record| &record.url)))),
+        ("seconds", Arc::new(records.iter().map(|record| record.time).collect::<Int64Array>())),
+        ("outcome", Arc::new(StringArray::from(kinds))),
+        ("target", Arc::new(StringArray::from(targets))),
+        ("body", Arc::new(LargeBinaryArray::from(bodies))),
+    ])
+}
+
+fn import_records(data: &Object<'_>) -> PyResult<Captures> {
+    let mut captures = Captures::new();
+    for batch in import(data)? {
+        let batch = batch.map_err(value_error)?;
+        let seconds = batch
+            .column_by_name("seconds")
+            .and_then(|column| column.as_any().downcast_ref::<Int64Array>());
+        let seconds = seconds.ok_or_else(|| value_error("these are not records"))?;
+        let [urls, kinds, targets, bodies] =
+            ["url", "outcome", "target", "body"].map(|name| cells(&batch, name));
+        let text =
+            |cell: Option<Vec<u8>>| String::from_utf8_lossy(&cell.unwrap_or_default()).into_owned();
+        for ((((url, kind), target), body), time) in
+            urls?.into_iter().zip(kinds?).zip(targets?).zip(bodies?).zip(seconds)
+        {
+            let outcome = match text(kind).as_str() {
+                "rules" => Outcome::Rules(body.unwrap_or_default().into()),
+                "redirect" => Outcome::Redirect(text(target)),
+                "absent" => Outcome::Absent,
+                "unchanged" => Outcome::Unchanged,
+                _ => Outcome::Unreachable,
+            };
+            captures.add(Record { url: text(url), time, outcome });
+        }
+    }
+    Ok(captures)
+}
+
+/// The records of a WARC file, and where it is damaged, if it is.
+#[pyfunction]
+pub fn records_of_warc(py: Python<'_>, path: PathBuf) -> PyResult<(Batches, Option<String>)> {
+    let mut records = Vec::new();
+    let (damaged, _) = py
+        .detach(|| read_warc(&path, &|_| true, &mut |record| records.push(record)))
+        .map_err(value_error)?;
+    Ok((
+        export_records(&records)?,
+        damaged.first.map(|first| format!("{} damaged; the first is at {first}", damaged.count)),
+    ))
+}
+
+/// The records of a table with the columns `url`, `status` (as text) and `body`, and perhaps `location` and `time`.
+#[pyfunction]
+pub fn records_of_table(data: &Object<'_>) -> PyResult<Batches> {
+    let mut records = Vec::new();
+    for batch in import(data)? {
+        let batch = batch.map_err(value_error)?;
+        let [urls, statuses, bodies, locations] =
+            ["url", "status", "body", "location"].map(|name| cells(&batch, name));
+        for ((((url, status), body), location), time) in
+            urls?.into_iter().zip(statuses?).zip(bodies?).zip(locations?).zip(time_cells(&batch)?)
+        {
+            let written = String::from_utf8_lossy(url.as_deref().unwrap_or_default());
+            let url = parse_url(&written).map_err(value_error)?;
+            // A request that got no answer has no status.
+            let status = status
+                .and_then(|status| String::from_utf8(status).ok()?.parse().ok())
+                .unwrap_or(599);
+            let location =
+                location.and_then(|location| http::HeaderValue::from_bytes(&location).ok());
+            let headers =
+                location.map(|location| (http::header::LOCATION, location)).into_iter().collect();
+            records.push(Record::new(
+                Response::new(url, status, headers, body.unwrap_or_default()),
+                time,
+            ));
+        }
+    }
+    export_records(&records)
+}
+
+/// The origin by which each URL of a table's first column is joined.
+#[pyfunction]
+pub fn origins(data: &Object<'_>) -> PyResult<Batches> {
+    let mut origins = Vec::new();
+    for batch in import(data)? {
+        let batch = batch.map_err(value_error)?;
+        let column =
+            batch.columns().first().ok_or_else(|| value_error("the table has no column"))?;
+        each_text(column, |urls| origins.extend(urls.into_iter().map(|url| Filter::origin(url?))))
+            .map_err(value_error)?;
+    }
+    Batches::of(vec![("origin", Arc::new(StringArray::from(origins)))])
+}
+
+#[pyclass(frozen, module = "doorsign._core")]
+pub struct NativeFilter {
+    filter: Filter,
+    /// Where the captures are damaged, if they are.
+    #[pyo3(get)]
+    damage: Option<String>,
+}
+
+#[pymethods]
+impl NativeFilter {
+    /// `captures` is a list of paths, or a table of records.
+    #[new]
+    fn new(
+        captures: &Object<'_>,
+        agents: &Object<'_>,
+        purpose: Option<&str>,
+        uses: &Object<'_>,
+        dialect: &str,
+        at: Option<&Object<'_>>,
+        ever: bool,
+    ) -> PyResult<Self> {
+        let mut agents: Vec<Agent> =
+            texts(agents, "agents")?.into_iter().map(Agent::from).collect();
+        let mut uses: Vec<Use> = texts(uses, "uses")?
+            .iter()
+            .map(|name| name.parse())
+            .collect::<Result<_, _>>()
+            .map_err(value_error)?;
+        if let Some(purpose) = purpose {
+            let (crawlers, implied) =
+                Filter::of_purpose(purpose.parse::<Purpose>().map_err(value_error)?);
+            agents.extend(crawlers);
+            uses.extend(implied);
+        }
+        let when = match (at, ever) {
+            _ if agents.is_empty() => return Err(value_error("give agents or a purpose")),
+            (Some(_), true) => return Err(value_error("give at or ever, not both")),
+            (Some(_), false) => When::At(convert::time(at)?),
+            (None, true) => When::Ever,
+            (None, false) => When::Latest,
+        };
+        let (py, dialect) = (captures.py(), convert::dialect(dialect)?);
+        let captures = match captures.cast::<pyo3::types::PyList>() {
+            Ok(paths) => paths
+                .extract::<Vec<PathBuf>>()
+                .and_then(|paths| py.detach(|| Captures::read(&paths)).map_err(value_error))?,
+            Err(_) => import_records(captures)?,
+        };
+        let damage =
+            captures.damaged().first.as_ref().map(|first| {
+                format!("{} damaged; the first is at {first}", captures.damaged().count)
+            });
+        Ok(Self {
+            filter: py
+                .detach(|| Filter::new(captures, agents).dialect(dialect).uses(uses).when(when)),
+            damage,
+        })
+    }
+
+    /// The rows that stay, and how many had each verdict.
+    fn apply(
+        &self,
+        data: &Object<'_>,
+        column: String,
+        time_column: Option<String>,
+        keep_unknown: bool,
+        annotate: bool,
+    ) -> PyResult<(Batches, Vec<(&'static str, u64)>)> {
+        use arrow_array::RecordBatchReader;
+        let (py, mut reader, mut job) = (data.py(), import(data)?, Job::default());
+        (job.column, job.time_column, job.keep_unknown, job.annotate) =
+            (column, time_column, keep_unknown, annotate);
+        let filter = BatchFilter::new(&job, &self.filter, &reader.schema()).map_err(value_error)?;
+        let (mut kept, mut summary) = (Vec::new(), Summary::default());
+        while let Some(batch) =
+            py.detach(|| reader.next().map(|batch| filter.apply(&batch?, 0, &mut summary)))
+        {
+            kept.push(batch.map_err(value_error)?);
+            py.check_signals()?;
+        }
+        let counts =
+            RowVerdict::ALL.iter().map(|&verdict| (verdict.as_str(), summary.count(verdict)));
+        Ok((Batches(Mutex::new(kept), filter.schema), counts.collect()))
+    }
+}

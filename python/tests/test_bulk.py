@@ -1,0 +1,136 @@
+"""Arrow, Parquet and Spark, each against the others."""
+
+import os
+import shutil
+import subprocess
+import sys
+from datetime import datetime, timezone
+from decimal import Decimal
+
+import doorsign
+import duckdb
+import polars
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+HOSTS = 40
+
+
+def capture(host):
+    """URL, status, location, body and day. Sites block, fail, redirect or are missing."""
+    robots = f"https://h{host}.example/robots.txt"
+    blocking = f"User-agent: {'GPTBot' if host % 2 else '*'}\nDisallow: /{host % 3}\n"
+    return [
+        [(robots, 200, None, blocking, 1), (robots, 404, None, "", 20)],
+        [(robots, 200, None, blocking, 5)],
+        [(robots, 503, None, "", 5)],
+        [(robots, 301, f"https://h{host - 2}.example/robots.txt", "", 5)],
+        [(robots, 301, "/a", "", 5), (robots[:-10] + "a", 200, None, blocking, 5)],
+        [(robots, 301, "/gone", "", 5)],
+        [],
+    ][host % 7]
+
+
+CAPTURES = [one for host in range(HOSTS) for one in capture(host)]
+
+
+def day(number):
+    return datetime(2024, 5, number, tzinfo=timezone.utc)
+
+
+@pytest.fixture(scope="module")
+def warcs(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("warcs")
+    for number, (url, status, location, body, when) in enumerate(CAPTURES):
+        block = f"HTTP/1.1 {status} -\r\nLocation: {location or ''}\r\n\r\n{body}"
+        head = (
+            f"WARC-Type: response\r\nWARC-Target-URI: {url}\r\nWARC-Date: {day(when).isoformat()}"
+        )
+        with (folder / f"{number % 3}.warc").open("a", newline="") as file:
+            file.write(f"WARC/1.0\r\n{head}\r\nContent-Length: {len(block)}\r\n\r\n{block}\r\n\r\n")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def table():
+    # Half of the rows are on one host.
+    urls = [f"https://H{row % HOSTS if row % 2 else 1}.example/{row}" for row in range(3000)]
+    urls[7:10] = [None, "no url", "https://h4.example/1"]
+    urls[100:200] = [f"https://h{row % HOSTS}.example/{row % 3}" for row in range(100)]
+    seen = [day(1 + row % 28) for row in range(3000)]
+    return pa.table({"id": range(3000), "url": urls, "seen": seen})
+
+
+def test_parquet_keeps_its_types_and_equals_arrow(tmp_path, warcs, table):
+    table = table.append_column("tags", pa.array([[{"a": 1}], None] * 1500))
+    table = table.append_column("price", pa.array([Decimal("1.10")] * 3000))
+    table = table.set_column(1, "url", table["url"].dictionary_encode())
+    pq.write_table(table, tmp_path / "in.parquet", row_group_size=300, compression="zstd")
+    for annotate in [False, True]:
+        command = [sys.executable, "-m", "doorsign", "filter", "in.parquet", "-o", "out.parquet"]
+        command += ["--robots", warcs, "--agent", "GPTBot", "--time-column", "seen"]
+        subprocess.run(command + ["--annotate"] * annotate, cwd=tmp_path, check=True)
+        written, robots = (
+            pq.read_table(tmp_path / "out.parquet"),
+            doorsign.Filter(warcs, ["GPTBot"]),
+        )
+        in_memory = robots.apply(table, time_column="seen", annotate=annotate)
+        assert written.to_pylist() == in_memory.to_pylist()
+        assert written.schema.types[:5] == pq.read_schema(tmp_path / "in.parquet").types
+        assert robots.counts.total() == 3000 and min(robots.counts.values()) > 0
+        assert len(written) == (
+            3000 if annotate else robots.counts["allow"] + robots.counts["unknown"]
+        )
+
+
+def test_polars_and_duckdb_give_the_same_rows(warcs, table):
+    robots, urls = doorsign.Filter(warcs, purpose="ai-training"), table.select(["id", "url"])
+    kept = [
+        robots.apply(data, unknown="drop")["id"].to_pylist()
+        for data in [urls, polars.from_arrow(urls), duckdb.from_arrow(urls)]
+    ]
+    assert kept[0] == kept[1] == kept[2] and 0 < len(kept[0]) < 3000
+    with pytest.raises(ValueError, match='"id", "url"'):
+        robots.apply(urls, column="link")
+    with pytest.raises(TypeError, match="Arrow"):
+        robots.apply(["https://h1.example/"])
+
+
+@pytest.fixture(scope="module")
+def spark():
+    if not shutil.which("java"):
+        with open(os.environ.get("DOORSIGN_SKIP_LOG", os.devnull), "a") as log:
+            log.write("skipped the Spark tests: they need java\n")
+        pytest.skip("needs java")
+    from pyspark.sql import SparkSession
+
+    loopback = "127.0.0.1"
+    os.environ.update(
+        SPARK_LOCAL_IP=loopback, SPARK_LOCAL_HOSTNAME=loopback, PYSPARK_PYTHON=sys.executable
+    )
+    settings = {
+        "spark.driver.host": loopback,
+        "spark.driver.bindAddress": loopback,
+        "spark.ui.enabled": "false",
+        "spark.sql.shuffle.partitions": "4",
+        "spark.sql.session.timeZone": "UTC",
+    }
+    session = SparkSession.builder.master("local-cluster[2,1,1024]").config(map=settings)
+    session = session.getOrCreate()
+    yield session
+    session.stop()
+
+
+@pytest.mark.parametrize("source", ["warcs", "dataframe"])
+def test_spark_equals_one_machine_row_for_row(spark, warcs, table, source):
+    import doorsign.spark
+
+    rows = [(*fields, day(when)) for *fields, when in CAPTURES]
+    columns = "url string, status int, location string, body string, time timestamp"
+    captures = warcs if source == "warcs" else spark.createDataFrame(rows, columns)
+    options = {"time_column": "seen"} if source == "warcs" else {}
+    urls = spark.createDataFrame(table)
+    spread = doorsign.spark.annotate(urls, captures, ["GPTBot"], rows_per_task=400, **options)
+    alone = doorsign.Filter(warcs, ["GPTBot"]).apply(table, annotate=True, **options)
+    assert spread.toArrow().sort_by("id").to_pylist() == alone.to_pylist()
