@@ -12,6 +12,11 @@ pub(super) fn robot(user_agent: &str, named: &[Agent]) -> Option<Agent> {
     const SIGNS: [&str; 8] =
         ["bot", "spider", "crawl", "slurp", "scrap", "http://", "https://", "headless"];
     const BROWSERS: [&str; 2] = ["mozilla", "opera"];
+    /// Text browsers, old phones and apps do not start with those.
+    const OTHER_BROWSERS: [&str; 11] = [
+        "browser", "dalvik", "elinks", "links (", "lynx", "midori", "midp", "safari", "ucweb",
+        "w3m", "webkit",
+    ];
 
     // Cubot makes phones.
     let header = user_agent.trim().to_ascii_lowercase().replace("cubot", "");
@@ -36,9 +41,10 @@ pub(super) fn robot(user_agent: &str, named: &[Agent]) -> Option<Agent> {
         BROWSERS.iter().chain(&["msie"]).any(|browser| name.eq_ignore_ascii_case(browser))
     };
     if !is_generic(agent.name()) {
-        let is_robot = !BROWSERS.iter().any(|browser| header.starts_with(browser))
-            || SIGNS.iter().any(|sign| header.contains(sign))
-            || named.contains(&agent);
+        let is_browser = BROWSERS.iter().any(|browser| header.starts_with(browser))
+            || OTHER_BROWSERS.iter().any(|browser| header.contains(browser));
+        let is_robot =
+            !is_browser || SIGNS.iter().any(|sign| header.contains(sign)) || named.contains(&agent);
         return (is_robot && !matches!(agent.name(), "" | "-")).then_some(agent);
     }
     // Behind a browser's products, a robot's own may follow.

@@ -11,7 +11,7 @@ use arrow_schema::{DataType, Field, Schema, SchemaRef, TimeUnit};
 use rayon::prelude::*;
 
 use super::{ANNOTATIONS, Job};
-use crate::{Error, Filter, Summary, time};
+use crate::{Error, Filter, Judgement, RowVerdict, Summary, time};
 
 /// The values of a column of text or bytes, in any of Arrow's layouts.
 pub fn each_text<T>(
@@ -75,6 +75,34 @@ impl<'a> BatchFilter<'a> {
         })
     }
 
+    /// Rows are judged site by site. Waiting for a site's rules to come from memory takes longer than
+    /// matching them, and this way it happens once for each site in the batch.
+    fn judge(&self, urls: &[Option<&[u8]>], times: Option<&[Option<i64>]>) -> Vec<Judgement<'a>> {
+        let hasher = ahash::RandomState::with_seeds(1, 2, 3, 4);
+        let site = |url: &[u8]| {
+            hasher.hash_one(&url[..memchr::memchr_iter(b'/', url).nth(2).unwrap_or(0)])
+        };
+        let mut order: Vec<u64> =
+            (0..).zip(urls).map(|(row, url)| url.map_or(0, site) << 32 | row).collect();
+        order.par_sort_unstable();
+        let mut judgements = vec![Judgement::bare(RowVerdict::Invalid); urls.len()];
+        let shared = std::sync::Mutex::new(&mut judgements);
+        order.par_chunks(256).for_each(|keys| {
+            let rows = || keys.iter().map(|&key| key as u32 as usize);
+            // Touching the scattered URLs in a tight loop lets their reads from memory overlap.
+            let ends = rows().filter_map(|row| Some(urls[row]?.first()? ^ urls[row]?.last()?));
+            std::hint::black_box(ends.fold(0, |all, end| all ^ end));
+            let judged: Vec<_> = rows()
+                .map(|row| {
+                    self.job.judge(self.filter, urls[row], times.and_then(|times| times[row]))
+                })
+                .collect();
+            let mut judgements = shared.lock().expect("storing never panics");
+            rows().zip(judged).for_each(|(row, judgement)| judgements[row] = judgement);
+        });
+        judgements
+    }
+
     /// The rows that stay. `rows_before` is for saying where an invalid one is.
     pub fn apply(
         &self,
@@ -83,13 +111,8 @@ impl<'a> BatchFilter<'a> {
         summary: &mut Summary,
     ) -> Result<RecordBatch, Error> {
         let times = self.columns.1.map(|column| times(batch.column(column))).transpose()?;
-        let judgements: Vec<_> = each_text(batch.column(self.columns.0), |urls| {
-            let rows = urls.into_par_iter().with_min_len(2048).enumerate();
-            rows.map(|(row, url)| {
-                self.job.judge(self.filter, url, times.as_ref().and_then(|times| times[row]))
-            })
-            .collect()
-        })?;
+        let judgements =
+            each_text(batch.column(self.columns.0), |urls| self.judge(&urls, times.as_deref()))?;
         for (row, judgement) in (rows_before + 1..).zip(&judgements) {
             summary
                 .add(judgement.verdict, self.job.keeps(judgement.verdict), || format!("row {row}"));

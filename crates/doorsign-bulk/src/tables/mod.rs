@@ -97,6 +97,9 @@ impl Job {
 
     /// The places of the URL and time columns among `names`.
     fn columns(&self, names: &[String]) -> Result<(usize, Option<usize>), Error> {
+        if names.is_empty() {
+            return Err(Error::new("it is empty: it has not even a header"));
+        }
         if let Some(taken) = ANNOTATIONS
             .iter()
             .find(|added| self.annotate && names.iter().any(|name| name == *added))

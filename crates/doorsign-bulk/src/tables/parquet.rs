@@ -7,6 +7,7 @@ use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ParquetRecordBatchReader
 use parquet::arrow::arrow_writer::compute_leaves;
 use parquet::arrow::{ArrowWriter, ProjectionMask};
 use parquet::basic::Compression;
+use parquet::file::metadata::RowGroupMetaData;
 use parquet::file::properties::WriterProperties;
 use rayon::prelude::*;
 
@@ -14,7 +15,12 @@ use super::arrow::{BatchFilter, each_text};
 use super::{Job, Progress};
 use crate::{Error, Filter, Summary};
 
-const BATCH_ROWS: usize = 8192;
+/// Larger batches have more rows of each site, which are judged together.
+fn batch_rows(group: &RowGroupMetaData) -> usize {
+    const BYTES: i64 = 32 << 20;
+    let row_bytes = group.total_byte_size() / group.num_rows().max(1);
+    (BYTES / row_bytes.max(1)).clamp(1024, 131_072) as usize
+}
 
 pub(super) fn filter(
     job: &Job,
@@ -30,7 +36,11 @@ pub(super) fn filter(
         .first()
         .and_then(|group| group.columns().first())
         .map_or(Compression::SNAPPY, |column| column.compression());
-    let properties = WriterProperties::builder().set_compression(compression).build();
+    // URLs hardly repeat, so a dictionary for them would be built only to be given up.
+    let properties = WriterProperties::builder()
+        .set_compression(compression)
+        .set_column_dictionary_enabled(job.column.as_str().into(), false)
+        .build();
     let (mut writer, factory) =
         ArrowWriter::try_new(output, batches.schema.clone(), Some(properties))?
             .into_serialized_writer()?;
@@ -42,7 +52,11 @@ pub(super) fn filter(
         );
         let (mut summary, mut columns) =
             (Summary::default(), factory.create_column_writers(group)?);
-        for batch in reader.with_row_groups(vec![group]).with_batch_size(BATCH_ROWS).build()? {
+        for batch in reader
+            .with_row_groups(vec![group])
+            .with_batch_size(batch_rows(&groups[group]))
+            .build()?
+        {
             let batch = batch?;
             let kept = batches.apply(&batch, rows_before, &mut summary)?;
             let mut writers = columns.iter_mut();

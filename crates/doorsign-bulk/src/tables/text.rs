@@ -59,7 +59,7 @@ impl Rows {
             let first =
                 start.split(|&byte| byte == b'\n').find(|line| !line.trim_ascii().is_empty());
             match first.map(serde_json::from_slice::<BTreeMap<String, &RawValue>>) {
-                Some(Ok(fields)) => {
+                Some(Ok(fields)) if !fields.is_empty() => {
                     job.columns(&fields.into_keys().collect::<Vec<_>>()).map(drop)?
                 }
                 _ if start.trim_ascii_start().starts_with(b"[") => {

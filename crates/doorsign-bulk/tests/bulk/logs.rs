@@ -120,10 +120,7 @@ fn real_logs_are_read() {
             .iter()
             .any(|robot| robot.agent == "Googlebot" && robot.requests > 400 && robot.read_robots)
     );
-    assert!(
-        large
-            .robots
-            .iter()
-            .all(|robot| !["Mozilla", "MSIE", "Chrome", "Opera"].contains(&&*robot.agent))
-    );
+    assert!(large.robots.iter().all(|robot| {
+        !["Mozilla", "MSIE", "Chrome", "Opera", "Safari", "Lynx", "Midori"].contains(&&*robot.agent)
+    }));
 }
