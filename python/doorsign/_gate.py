@@ -25,6 +25,8 @@ class Settings:
     concurrency: int = 1
     hold: float = 300
     cache_bytes: int = 256 << 20
+    # The URL may hold a password.
+    store: str | None = field(default=None, repr=False)
     public_only: bool = False
     override_rules: Mapping[str, Text] = field(default_factory=dict)
     override_pace: Mapping[str, float] = field(default_factory=dict)

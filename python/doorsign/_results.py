@@ -144,7 +144,7 @@ class Page:
     def _from_json(cls, fields: Json) -> Page:
         fields["unavailable_after"] = _moment(fields["unavailable_after"])
         fields["decided_by"] = {name: Source(**by) for name, by in fields["decided_by"].items()}
-        fields["links"] = [Link(*link) for link in fields["links"]]
+        fields["links"] = [Link(**link) for link in fields["links"]]
         return cls(**fields)
 
 

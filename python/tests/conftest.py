@@ -1,8 +1,12 @@
 import os
+import shutil
+import sys
 import threading
 import time
+from contextlib import ExitStack
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import fleet
 import pytest
 
 os.environ["NO_PROXY"] = "*"
@@ -60,3 +64,34 @@ def serve():
     for site in sites:
         site.server.shutdown()
         site.server.server_close()
+
+
+def need(program):
+    """The program's path. Without it the test is skipped, and `./test` says so."""
+    if found := shutil.which(program):
+        return found
+    if log := os.environ.get("DOORSIGN_SKIP_LOG"):
+        with open(log, "a") as file:
+            print(f"skipped the tests that need {program} on PATH", file=file)
+    pytest.skip(f"it needs {program}")
+
+
+@pytest.fixture
+def service():
+    """Starts `doorsign serve` with these flags."""
+    with ExitStack() as stack:
+
+        def start(*flags, **environment):
+            server = fleet.Server([sys.executable, "-m", "doorsign"], *flags, **environment)
+            stack.callback(server.stop)
+            return server
+
+        yield start
+
+
+@pytest.fixture
+def valkey(request):
+    need("valkey-server")
+    server = fleet.Valkey(*getattr(request, "param", []))
+    yield server
+    server.stop()

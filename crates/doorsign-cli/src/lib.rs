@@ -4,8 +4,6 @@
 mod archive;
 mod atomic;
 mod commands;
-#[doc(hidden)]
-pub mod json;
 mod network;
 mod output;
 mod progress;
@@ -50,6 +48,8 @@ enum Command {
     Logs(commands::logs::Args),
     Filter(commands::filter::Args),
     Fetch(commands::fetch::Args),
+    Serve(commands::serve::Args),
+    Completions(commands::completions::Args),
 }
 
 /// Runs the command with these arguments, of which the first is its name, and gives the exit status.
@@ -70,6 +70,8 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Logs(args) => commands::logs::run(&args),
         Command::Filter(args) => commands::filter::run(&args),
         Command::Fetch(args) => commands::fetch::run(&args),
+        Command::Serve(args) => commands::serve::run(&args),
+        Command::Completions(args) => commands::completions::run(&args),
     };
     let status = outcome.unwrap_or_else(|error| {
         if output::is_closed_pipe(&error) {

@@ -74,6 +74,15 @@ impl Linter {
         });
         fix::apply(file.as_ref(), repairs, !self.ignored.contains(&rules::UTF_16))
     }
+
+    /// The file with just one finding mended, if it has a fix.
+    #[doc(hidden)]
+    pub fn fix_one(file: &[u8], code: &str, line: u32) -> Result<Vec<u8>, Error> {
+        match Rule::find(code).ok_or_else(|| Error::UnknownCode(code.to_owned()))?.check {
+            Check::Repair(repair) => fix::apply_at(file, repair, line),
+            Check::Own(_) => Ok(file.to_vec()),
+        }
+    }
 }
 
 fn attach_sources(findings: &mut [Finding], text: &[u8]) {

@@ -37,14 +37,17 @@ impl Site {
     /// The answer for a URL of this site at `time`, pace aside.
     pub fn answer(self: Arc<Self>, url: &[u8], time: SystemTime) -> Answer {
         let mut decision = Detached::new(self.policy.check_at(url, time));
+        let mut wait = None;
         if let Some(file) = self.file.as_ref().filter(|_| decision.cause == Cause::NoGroup) {
-            if file.is_unreachable() {
+            if file.store_is_down {
+                wait = Some((Cause::StoreUnavailable, time + crate::store::RETRY));
+            } else if file.is_unreachable() {
                 decision.cause = Cause::RobotsUnreachable;
             } else if file.body().is_none() {
                 decision.cause = Cause::NoRobotsTxt;
             }
         }
-        Answer { site: self, decision, wait: None }
+        Answer { site: self, decision, wait }
     }
 }
 
@@ -137,6 +140,10 @@ impl Answer {
             (Cause::RobotsUnreachable, ..) => {
                 let failure = file.and_then(RobotsFile::failure).unwrap_or_default();
                 return format!("robots.txt cannot be fetched ({failure}), so nothing may be.");
+            }
+            (Cause::StoreUnavailable, ..) => {
+                let failure = file.and_then(RobotsFile::failure).unwrap_or_default();
+                return format!("The shared store is unavailable ({failure}).");
             }
             (Cause::NoRobotsTxt, Some(300..400), _) => {
                 "robots.txt redirects too often, which counts as absent.".to_owned()

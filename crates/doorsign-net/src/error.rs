@@ -15,6 +15,9 @@ pub enum Error {
     /// The text is not a host name or address.
     #[error("{0:?} is not a host name; write it like example.com")]
     Host(String),
+    /// The store's URL is malformed. It is not repeated, since it may hold a password.
+    #[error("the store is not a URL like redis://host:6379/0 or rediss://:password@host")]
+    Store,
     /// The HTTP client could not be made.
     #[error("cannot set up HTTP: {0}")]
     Client(String),

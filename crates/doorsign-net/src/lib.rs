@@ -22,6 +22,7 @@ mod error;
 mod gate;
 mod http_client;
 mod pace;
+mod queue;
 mod robots_file;
 mod sitemap;
 mod store;
@@ -43,7 +44,7 @@ pub mod internal {
     pub use crate::address::is_public;
     pub use crate::answer::Site;
     pub use crate::clock::Clock;
-    pub use crate::gate::{Download, Internals};
+    pub use crate::gate::{Download, Internals, Lookup};
     pub use url::Url;
 
     pub use crate::robots_file::{LONGEST_OUTAGE, Step, next_step};

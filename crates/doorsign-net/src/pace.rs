@@ -4,6 +4,7 @@
 use std::time::{Duration, SystemTime};
 
 use doorsign::Cause;
+use serde::{Deserialize, Serialize};
 
 /// Each 429 or 503 doubles the interval, up to this many times. Each other answer undoes one.
 const MOST_DOUBLINGS: u32 = 8;
@@ -75,15 +76,15 @@ pub(crate) fn parse_retry_after(value: &str, now: SystemTime) -> Option<Duration
     Some(wait.min(FOREVER))
 }
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 struct Held {
     number: u64,
     url_hash: u64,
     expires: Duration,
 }
 
-/// The state of one host.
-#[derive(Debug, Default)]
+/// The state of one host. Its fields are part of the shared store's format.
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Pace {
     /// The last start, and the interval that its asker was bound by.
     last: Option<(Duration, Duration)>,
@@ -148,10 +149,24 @@ impl Pace {
         }
     }
 
-    /// Whether forgetting this host would change nothing that matters any more.
-    pub fn is_idle(&self, now: Duration) -> bool {
+    /// Behaves as if a request had started at `time`, for a store that cannot know that none did.
+    pub fn assume_start(&mut self, time: Duration) {
+        let (start, _) = self.last.get_or_insert((time, Duration::ZERO));
+        *start = time.max(*start);
+    }
+
+    /// From when forgetting this host would change nothing that matters.
+    pub fn idle_from(&self) -> Duration {
         let grace = if self.doublings > 0 { MOST_ADDED } else { Duration::from_secs(60) };
-        now > self.next_start(Duration::ZERO).1 + grace
-            && self.permits.iter().all(|permit| permit.expires <= now)
+        let expiries = self.permits.iter().map(|permit| permit.expires);
+        expiries.fold(self.next_start(Duration::ZERO).1 + grace, Duration::max)
+    }
+
+    /// Whether its numbers are ones that it could have reached, and so cannot overflow.
+    pub fn is_plausible(&self) -> bool {
+        let (start, interval) = self.last.unwrap_or_default();
+        let expiries = self.permits.iter().map(|permit| permit.expires);
+        self.doublings <= MOST_DOUBLINGS
+            && expiries.chain([start, interval, self.not_before]).all(|time| time <= 4 * FOREVER)
     }
 }

@@ -10,6 +10,7 @@ use http::{HeaderMap, HeaderValue, header};
 use url::Url;
 
 use crate::pace::parse_retry_after;
+use crate::store::Unavailable;
 use crate::transport::{Ending, MOST_REDIRECTS, Response};
 
 const SHORTEST_FRESHNESS: Duration = Duration::from_secs(60);
@@ -85,9 +86,25 @@ pub struct RobotsFile {
     /// Failed fetches in a row.
     pub(crate) failures: u32,
     pub(crate) fresh_until: SystemTime,
+    /// Nothing is known, since the shared store could not be asked.
+    pub(crate) store_is_down: bool,
 }
 
 impl RobotsFile {
+    /// A failure that involved no request.
+    pub(crate) fn failed(reason: String, now: SystemTime) -> Self {
+        Self::after(None, Step::Unreachable(reason), None, Vec::new(), now)
+    }
+
+    /// What stands for the file while the shared store is down. It is never fresh.
+    pub(crate) fn withheld(Unavailable(reason): Unavailable, now: SystemTime) -> Self {
+        Self {
+            store_is_down: true,
+            fresh_until: SystemTime::UNIX_EPOCH,
+            ..Self::failed(reason, now)
+        }
+    }
+
     /// A file that was not fetched but given, and never expires.
     pub(crate) fn given(url: Url, body: &[u8], now: SystemTime) -> Self {
         let mut file = Self::after(
@@ -130,6 +147,7 @@ impl RobotsFile {
                 redirects,
                 failure: None,
                 failures: 0,
+                store_is_down: false,
             },
             Err((reason, last)) => {
                 let failures = previous.map_or(0, |previous| previous.failures).saturating_add(1);
@@ -140,7 +158,15 @@ impl RobotsFile {
                 let good = kept.filter(|good| now < good.confirmed + LONGEST_OUTAGE);
                 let fresh_until =
                     good.as_ref().map_or(retry, |good| retry.min(good.confirmed + LONGEST_OUTAGE));
-                Self { good, status, redirects, failure: Some(reason), failures, fresh_until }
+                Self {
+                    good,
+                    status,
+                    redirects,
+                    failure: Some(reason),
+                    failures,
+                    fresh_until,
+                    store_is_down: false,
+                }
             }
         }
     }

@@ -162,6 +162,11 @@ pub trait Transport: Send + Sync {
     /// The response, or why there is none.
     async fn send(&self, request: Request) -> Result<Response, String>;
 
+    /// False where another client fetches each robots.txt for the Gate.
+    fn can_send(&self) -> bool {
+        true
+    }
+
     /// Whether a response to `url` that came from `peer` came from a public address.
     fn is_from_public(&self, _url: &Url, _peer: Option<IpAddr>) -> bool {
         false

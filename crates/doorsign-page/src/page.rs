@@ -18,6 +18,8 @@ use crate::{Error, Links, MAX_PAGE_BYTES, Permissions, TdmRep};
 #[derive(Debug, Clone)]
 pub struct Page<'a> {
     body: &'a [u8],
+    /// It has been decoded already, whatever it says of its encoding.
+    is_text: bool,
     headers: Vec<(String, String)>,
     url: Option<Url>,
     policy: Option<&'a Policy>,
@@ -27,7 +29,13 @@ pub struct Page<'a> {
 impl<'a> Page<'a> {
     /// A page with this body, as it came, and so far no headers.
     pub fn new(body: &'a (impl AsRef<[u8]> + ?Sized)) -> Self {
-        Self { body: body.as_ref(), headers: Vec::new(), url: None, policy: None, tdmrep: None }
+        let body = body.as_ref();
+        Self { body, is_text: false, headers: Vec::new(), url: None, policy: None, tdmrep: None }
+    }
+
+    /// The same for a body that has been decoded already, so that any charset it names is ignored.
+    pub fn from_text(body: &'a str) -> Self {
+        Self { is_text: true, ..Self::new(body) }
     }
 
     /// Adds a response header. Add repeated headers one by one: joined, a robot's name in the first
@@ -170,6 +178,7 @@ impl<'a> Page<'a> {
 
     fn declared_encoding(&self) -> Option<&'static Encoding> {
         match (Encoding::for_bom(self.body), self.body) {
+            _ if self.is_text => Some(UTF_8),
             (Some((encoding, _)), _) => Some(encoding),
             (None, [b'<', 0, ..]) => Some(UTF_16LE),
             (None, [0, b'<', ..]) => Some(UTF_16BE),

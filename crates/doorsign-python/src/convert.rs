@@ -93,7 +93,7 @@ pub fn result<'py>(
 }
 
 pub fn decision(py: Python<'_>, answer: &Answer, url: &[u8]) -> PyResult<Py<PyAny>> {
-    result(py, "Decision", &doorsign_cli::json::Decision::new(answer, url)).map(Bound::unbind)
+    result(py, "Decision", &doorsign_json::Decision::new(answer, url)).map(Bound::unbind)
 }
 
 /// The `Refused` exception for an answer.

@@ -1,9 +1,9 @@
 //! A Gate that never waits and never fetches, for a crawler with a downloader of its own.
 
 use std::sync::Arc;
-use std::time::Duration;
 
-use doorsign_net::internal::{Internals, Request, Transport};
+use doorsign::Cause;
+use doorsign_net::internal::{Internals, Lookup, Request, Transport};
 use doorsign_net::{Gate, Response};
 use http::{HeaderName, HeaderValue};
 use pyo3::prelude::*;
@@ -15,9 +15,12 @@ struct NoNetwork;
 
 #[async_trait::async_trait]
 impl Transport for NoNetwork {
-    /// Only a copy that expires between two calls leads here, and the old one then stands in.
+    fn can_send(&self) -> bool {
+        false
+    }
+
     async fn send(&self, _: Request) -> Result<Response, String> {
-        Err("it expired a moment ago".to_owned())
+        Err("the crawler makes the requests".to_owned())
     }
 }
 
@@ -36,28 +39,43 @@ impl DrivenGate {
         Ok(Self(self.0.for_agent(convert::agent(agent, None)?, convert::dialect(dialect)?)))
     }
 
-    /// The fetch of robots.txt that is due before `url` can be judged, if any.
-    fn pending_download(&self, py: Python<'_>, url: &str) -> PyResult<Option<Download>> {
-        Ok(wait(py, self.0.pending_download(url))?.map(Download))
+    fn knows(&self, url: &str) -> bool {
+        self.0.knows(url)
+    }
+
+    /// The fetch of robots.txt that is due before `url` can be judged, if any. Or, while another
+    /// process makes it, the seconds to wait before asking again.
+    fn pending_download(&self, py: Python<'_>, url: &str) -> PyResult<(Option<Download>, f64)> {
+        Ok(match wait(py, self.0.pending_download(url))? {
+            Some(Lookup::Due(download)) => (Some(Download(*download)), 0.0),
+            Some(Lookup::Elsewhere(pause)) => (None, pause.as_secs_f64()),
+            Some(Lookup::Known(_)) | None => (None, 0.0),
+        })
     }
 
     fn check(&self, py: Python<'_>, url: &str) -> PyResult<Py<PyAny>> {
         convert::decision(py, &wait(py, self.0.check(url))?, url.as_bytes())
     }
 
-    /// A permit, or else the seconds to wait before asking again. It raises `Refused` otherwise.
+    /// A permit, or else the seconds to wait before asking again and any failure of the store. It raises `Refused` otherwise.
     fn try_acquire(
         &self,
         py: Python<'_>,
         url: &str,
         hold: f64,
-    ) -> PyResult<(Option<NativePermit>, f64)> {
+    ) -> PyResult<(Option<NativePermit>, f64, Option<String>)> {
         let outcome = wait(py, self.0.try_acquire(url, convert::seconds(hold, "hold")?))?;
-        match outcome.map_err(|answer| self.0.bearable_wait(answer)) {
-            Ok(permit) => Ok((Some(NativePermit::new(permit)), 0.0)),
-            Err(Ok(pause)) => Ok((None, Duration::as_secs_f64(&pause))),
-            Err(Err(answer)) => Err(convert::refusal(py, &answer, url)),
+        let answer = match outcome {
+            Ok(permit) => return Ok((Some(NativePermit::new(permit)), 0.0, None)),
+            Err(answer) => answer,
+        };
+        // However long the store is down, to drop the requests would lose the whole crawl.
+        if answer.cause() == Cause::StoreUnavailable {
+            return Ok((None, f64::INFINITY, Some(answer.reason())));
         }
+        let pause =
+            self.0.bearable_wait(answer).map_err(|answer| convert::refusal(py, &answer, url))?;
+        Ok((None, pause.as_secs_f64(), None))
     }
 }
 

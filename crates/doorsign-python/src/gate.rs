@@ -21,6 +21,7 @@ pub struct Settings<'py> {
     concurrency: i64,
     hold: f64,
     cache_bytes: i64,
+    store: Option<String>,
     public_only: bool,
     override_rules: HashMap<String, Object<'py>>,
     override_pace: HashMap<String, f64>,
@@ -44,6 +45,9 @@ impl Settings<'_> {
             .public_only(self.public_only);
         if let Some(agent) = &self.agent {
             builder = builder.agent(convert::agent(agent, None)?);
+        }
+        if let Some(store) = &self.store {
+            builder = builder.store(store);
         }
         if let Some(delay) = self.delay {
             builder = builder.delay(seconds(delay, "delay")?);
@@ -158,8 +162,8 @@ impl NativePermit {
         })
     }
 
-    fn release(&self) {
-        drop(self.take());
+    fn release(&self, py: Python<'_>) -> PyResult<()> {
+        self.take().map_or(Ok(()), |permit| wait(py, permit.release()))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::ffi::{CString, OsString};
 
-use doorsign_cli::json;
+use doorsign_json::{Change, Finding, Link};
 use doorsign_lint::{Differ, Fixes, Linter};
 use doorsign_net::{SitemapItem, SitemapReader};
 use doorsign_page::{Page, TdmRep};
@@ -30,12 +30,9 @@ pub fn page<'py>(
     let tdmrep = tdmrep
         .map(|file| TdmRep::parse(bytes(file, "tdmrep")?).map_err(value_error))
         .transpose()?;
-    // Text has been decoded already, whatever the page says of its encoding. The mark says so.
-    let marked = body
-        .is_instance_of::<PyString>()
-        .then(|| bytes(body, "body").map(|text| [b"\xEF\xBB\xBF", text].concat()))
-        .transpose()?;
-    let mut page = Page::new(marked.as_deref().map_or_else(|| bytes(body, "body"), Ok)?);
+    let content = bytes(body, "body")?;
+    let decoded = body.is_instance_of::<PyString>().then(|| String::from_utf8_lossy(content));
+    let mut page = decoded.as_deref().map_or_else(|| Page::new(content), Page::from_text);
     for (name, value) in &headers {
         page = page.header(text(name, "a header's name")?, bytes(value, "a header's value")?);
     }
@@ -47,12 +44,9 @@ pub fn page<'py>(
     let report = py.detach(|| {
         let permissions = page.permissions(agent, time)?;
         let found = links.then(|| page.links(&permissions)).transpose()?;
-        let mut report = json::page(&permissions);
-        report["links"] = found
-            .into_iter()
-            .flatten()
-            .map(|link| json!([link.url, link.follow]))
-            .collect::<Value>();
+        let mut report = json!(doorsign_json::Page::from(&permissions));
+        report["links"] =
+            found.into_iter().flatten().map(|link| json!(Link::from(link))).collect::<Value>();
         Ok::<_, doorsign_page::Error>(report)
     });
     convert::result(py, "Page", &report.map_err(value_error)?)
@@ -76,7 +70,7 @@ pub fn lint<'py>(body: &Object<'py>, ignore: Option<&Object<'py>>) -> PyResult<V
     let (py, linter, file) = (body.py(), linter(ignore)?, robots_txt(body, "body")?);
     py.detach(|| linter.lint(file))
         .iter()
-        .map(|finding| convert::result(py, "Finding", &json::finding(finding)))
+        .map(|finding| convert::result(py, "Finding", &Finding::from(finding)))
         .collect()
 }
 
@@ -108,7 +102,7 @@ pub fn diff<'py>(
         .agents(list(agents, "agents")?)
         .urls(list(urls, "urls")?);
     let (py, old, new) = (old.py(), robots_txt(old, "old")?, robots_txt(new, "new")?);
-    json::changes(&py.detach(|| differ.diff(old, new)))
+    Change::all(&py.detach(|| differ.diff(old, new)))
         .map(|change| convert::result(py, "Change", &change))
         .collect()
 }

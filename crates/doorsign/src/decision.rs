@@ -57,6 +57,8 @@ named_enum! {
         BackOff = "back-off",
         /// All of the host's permits are taken.
         HostBusy = "host-busy",
+        /// The store that a fleet shares cannot be reached, so nobody knows whose turn it is.
+        StoreUnavailable = "store-unavailable",
     }
 }
 
@@ -72,9 +74,11 @@ impl Cause {
             | Self::RobotsTxt
             | Self::NoRobotsTxt => Verdict::Allow,
             Self::DisallowRule => Verdict::Disallow,
-            Self::OutsideVisitTime | Self::TooSoon | Self::BackOff | Self::HostBusy => {
-                Verdict::Wait
-            }
+            Self::OutsideVisitTime
+            | Self::TooSoon
+            | Self::BackOff
+            | Self::HostBusy
+            | Self::StoreUnavailable => Verdict::Wait,
             Self::RobotsUnreachable => Verdict::Unreachable,
             Self::InvalidUrl | Self::UrlTooLong => Verdict::Invalid,
         }
@@ -97,6 +101,7 @@ impl Cause {
             Self::TooSoon => "The host's interval has not passed since the last request.",
             Self::BackOff => "The host asked robots to slow down.",
             Self::HostBusy => "Other requests to the host are still under way.",
+            Self::StoreUnavailable => "The shared store is unavailable.",
             Self::InvalidUrl => "This is neither a URL nor a path that starts with /.",
             Self::UrlTooLong => {
                 return format!("The URL is longer than {} KiB.", MAX_URL_BYTES / 1024).into();

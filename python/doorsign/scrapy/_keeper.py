@@ -16,6 +16,7 @@ from scrapy.exceptions import IgnoreRequest
 from scrapy.http.request import NO_CALLBACK
 from scrapy.utils.asyncio import sleep
 from scrapy.utils.defer import maybe_deferred_to_future
+from scrapy.utils.httpobj import urlparse_cached
 from twisted.internet.defer import DeferredLock
 
 from doorsign import _core
@@ -86,6 +87,7 @@ class Keeper:
                 "Scrapy",
                 delay=None if delay is None else float(delay),
                 max_wait=settings.getfloat("DOORSIGN_MAX_WAIT", Settings.max_wait),
+                store=settings.get("DOORSIGN_STORE") or None,
                 override_rules=settings.getdict("DOORSIGN_OVERRIDE_RULES"),
                 override_pace=settings.getdict("DOORSIGN_OVERRIDE_PACE"),
             )
@@ -106,15 +108,19 @@ class Keeper:
     async def gate(self, request: Request) -> _core.DrivenGate:
         """The Gate for the request's robot, with a fresh robots.txt for its origin."""
         gate: _core.DrivenGate = self._gate_for(self.agent(request))
-        if download := gate.pending_download(request.url):
-            robots_url, _ = download.request()
+        if not gate.knows(request.url):
+            origin = "://".join(urlparse_cached(request)[:2])
             with self.stepping_aside():
-                await self._fetches.enter(robots_url)
+                await self._fetches.enter(origin)
                 try:
-                    if download := gate.pending_download(request.url):
+                    download, pause = gate.pending_download(request.url)
+                    while pause:
+                        await sleep(pause)
+                        download, pause = gate.pending_download(request.url)
+                    if download:
                         await self._fetch(download, request)
                 finally:
-                    self._fetches.leave(robots_url)
+                    self._fetches.leave(origin)
         return gate
 
     @contextmanager

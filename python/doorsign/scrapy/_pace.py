@@ -11,10 +11,10 @@ from scrapy.utils.httpobj import urlparse_cached
 
 from doorsign import _core
 from doorsign._results import Refused
-from doorsign.scrapy._keeper import Keeper, Lines, is_exempt
+from doorsign.scrapy._keeper import Keeper, Lines, is_exempt, logger
 
-# A permit lasts through Scrapy's own delay and its download time-out.
-_HOLD = 900
+# A permit lasts through the download time-out, and this much for Scrapy's own delay.
+_SPARE_HOLD = 60
 # How often a waiting request looks whether the crawl is closing.
 _LONGEST_SLEEP = 0.5
 # Stands for the status of a request that got no response.
@@ -29,6 +29,7 @@ class PaceMiddleware:
         self._keeper = Keeper.of(crawler)
         self._hosts = Lines()
         self._turns: dict[Request, _core.NativePermit] = {}
+        self._store_is_down = False
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> PaceMiddleware:
@@ -51,18 +52,27 @@ class PaceMiddleware:
                 raise
 
     async def _wait_for_turn(self, request: Request) -> _core.NativePermit:
+        hold = float(request.meta.get("download_timeout") or 180) + _SPARE_HOLD
         while not self._is_closing():
             gate = await self._keeper.gate(request)
             try:
-                permit, pause = gate.try_acquire(request.url, _HOLD)
+                permit, pause, outage = gate.try_acquire(request.url, hold)
             except Refused as refused:
                 raise self._keeper.refusal(request, refused.decision) from None
+            self._note(outage)
             if permit:
                 return permit
             await sleep(min(pause, _LONGEST_SLEEP))
         # Back in the scheduler, JOBDIR keeps it for the next run.
         self._keeper.crawler.engine.crawl(request.replace(dont_filter=True))
         raise IgnoreRequest("The crawl is closing")
+
+    def _note(self, outage: str | None) -> None:
+        if outage and not self._store_is_down:
+            logger.warning("%s Requests wait until it returns.", outage)
+        elif self._store_is_down and not outage:
+            logger.info("The shared store is back.")
+        self._store_is_down = bool(outage)
 
     def process_response(self, request: Request, response: Response) -> Response:
         latency = request.meta.get("download_latency", 0.0)

@@ -87,7 +87,7 @@ pub fn write(diff: &Diff, format: TableFormat) -> io::Result<()> {
         return write_text(&mut out, diff).and_then(|()| out.flush());
     }
     let mut rows = Rows::new(format);
-    crate::json::changes(diff).try_for_each(|row| rows.write(&row, |_| Ok(())))?;
+    doorsign_json::Change::all(diff).try_for_each(|row| rows.write(&row, |_| Ok(())))?;
     rows.flush()
 }
 

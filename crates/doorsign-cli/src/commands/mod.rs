@@ -2,6 +2,7 @@
 
 pub mod audit;
 pub mod check;
+pub mod completions;
 pub mod crawl;
 pub mod diff;
 pub mod edit;
@@ -10,6 +11,7 @@ pub mod filter;
 pub mod lint;
 pub mod logs;
 pub mod page;
+pub mod serve;
 pub mod show;
 pub mod sitemap;
 pub mod test;

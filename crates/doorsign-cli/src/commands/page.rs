@@ -9,7 +9,6 @@ use doorsign::{Agent, Dialect, Preference, Robots, Use, Verdict};
 use doorsign_net::{Answer, FetchError, Response};
 use doorsign_page::{Links, MAX_PAGE_BYTES, Page, Permissions, TdmRep};
 use serde::{Serialize, Serializer};
-use serde_json::{Value, json};
 use url::Url;
 
 use crate::network::{Fetching, block_on};
@@ -115,10 +114,9 @@ pub fn run(args: &Args) -> Result<Status> {
 
     permissions.warnings.iter().for_each(terminal::warning);
     match args.format {
-        Format::Json => output::write_json(
-            &mut out,
-            &Report { fields: crate::json::page(&permissions), links },
-        )?,
+        Format::Json => {
+            output::write_json(&mut out, &Report { fields: (&permissions).into(), links })?
+        }
         Format::Text => write_text(&mut out, &permissions, links, args.links)?,
     }
     out.flush()?;
@@ -148,16 +146,11 @@ async fn fetch(
         Some(host) => builder().override_rules(host, "").build()?,
         None => gate.clone(),
     };
-    let response = match fetcher.fetch(url.as_str(), MAX_PAGE_BYTES).await {
+    let response = match fetcher.fetch_page(url.as_str(), MAX_PAGE_BYTES).await {
         Ok((response, _)) => response,
         Err(FetchError::Refused(answer)) => return Ok(Err(answer)),
         Err(error) => bail!("cannot fetch {url}: {error}"),
     };
-    if let Some(flaw) =
-        response.flaw().or_else(|| (!response.is_success()).then(|| response.status_line()))
-    {
-        bail!("cannot fetch {}: {flaw}", response.url);
-    }
     if response.url != *url {
         terminal::note(format_args!("{url} redirects to {}, which this is about", response.url));
     }
@@ -174,18 +167,7 @@ fn report_refusal(out: &mut Stdout, answer: &Answer, format: Format) -> Result<S
         "the page, or where it redirects, was not fetched{file}; if the site is yours, add --own-site"
     ));
     match format {
-        Format::Json => {
-            let unknown = ["index", "follow", "archive", "snippet", "usage"]
-                .map(|field| (field, Value::Null));
-            let known = [
-                ("fetch", false.into()),
-                ("verdict", answer.verdict().as_str().into()),
-                ("reason", answer.reason().into()),
-                ("train", false.into()),
-                ("links", json!([])),
-            ];
-            output::write_json(out, &known.into_iter().chain(unknown).collect::<Value>())?;
-        }
+        Format::Json => output::write_json(out, &doorsign_json::RefusedPage::from(answer))?,
         Format::Text => {
             writeln!(out, "{:19} {:8}  {}", "may fetch", Styled(BAD, "no"), safe(&answer.reason()))?
         }
@@ -197,14 +179,13 @@ fn report_refusal(out: &mut Stdout, answer: &Answer, format: Format) -> Result<S
 #[derive(Serialize)]
 struct Report {
     #[serde(flatten)]
-    fields: Value,
+    fields: doorsign_json::Page,
     #[serde(serialize_with = "stream_links")]
     links: Links,
 }
 
 fn stream_links<S: Serializer>(links: &Links, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer
-        .collect_seq(links.clone().map(|link| json!({"url": link.url, "follow": link.follow})))
+    serializer.collect_seq(links.clone().map(doorsign_json::Link::from))
 }
 
 fn write_text(
@@ -226,7 +207,7 @@ fn write_text(
         Some((verdict, source)) => row("may fetch", yes_or_no(*verdict == Verdict::Allow), source)?,
         None => {}
     }
-    for (place, (name, ruling)) in crate::json::rulings(page).into_iter().enumerate() {
+    for (place, (name, ruling)) in doorsign_json::rulings(page).into_iter().enumerate() {
         if place < 3 || (!ruling.allowed && *ruling != page.train) {
             row(
                 &format!("may {}", name.replace('_', " ")),

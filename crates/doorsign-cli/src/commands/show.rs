@@ -146,7 +146,7 @@ fn effect_to_json(effect: &Effect) -> Value {
 }
 
 fn signal_to_json(signal: &Signal) -> Value {
-    json!({"line": signal.rule().line(), "path": signal.path(), "usage": crate::json::usage(|purpose| signal.get(purpose))})
+    json!({"line": signal.rule().line(), "path": signal.path(), "usage": doorsign_json::Usage::new(|purpose| signal.get(purpose))})
 }
 
 fn purpose(effect: &Effect) -> Option<Purpose> {

@@ -8,13 +8,13 @@ use doorsign::{Agent, Dialect};
 use http::HeaderValue;
 use url::Url;
 
-use super::queue::Queues;
 use super::sites::Asker;
 use super::{Gate, Observer, Shared, host_of};
 use crate::clock::Clock;
 use crate::http_client::HttpClient;
 use crate::pace::FOREVER;
-use crate::store::{MemoryStore, byte_cache};
+use crate::queue::Queues;
+use crate::store::{MemoryStore, Store, ValkeyStore, byte_cache};
 use crate::transport::{Transport, parse_url};
 use crate::{Error, RobotsFile, address};
 
@@ -41,6 +41,7 @@ pub struct GateBuilder {
     concurrency: usize,
     hold: Duration,
     cache_bytes: usize,
+    store: Option<String>,
     public_only: bool,
     roots: Vec<Vec<u8>>,
     own_rules: Vec<(String, Vec<u8>)>,
@@ -73,6 +74,7 @@ impl GateBuilder {
             concurrency: 1,
             hold: Duration::from_secs(300),
             cache_bytes: 256 << 20,
+            store: None,
             public_only: false,
             roots: Vec::new(),
             own_rules: Vec::new(),
@@ -123,6 +125,12 @@ impl GateBuilder {
         Self { cache_bytes, ..self }
     }
 
+    /// Shares each robots.txt and each host's pace with all who use this Valkey or Redis server, such
+    /// as `redis://localhost:6379`, or `rediss://` for TLS. While it is down, the answer is to wait.
+    pub fn store(self, url: &str) -> Self {
+        Self { store: Some(url.trim().to_owned()), ..self }
+    }
+
     /// Refuses every private, loopback and link-local address. Without this, they are refused only
     /// where a public site points to them.
     pub fn public_only(self, public_only: bool) -> Self {
@@ -157,7 +165,7 @@ impl GateBuilder {
     /// Makes the Gate.
     ///
     /// # Errors
-    /// If the User-Agent, an overridden host or a certificate is malformed.
+    /// If the User-Agent, the store, an overridden host or a certificate is malformed.
     pub fn build(self) -> Result<Gate, Error> {
         let header = HeaderValue::from_bytes(self.user_agent.as_bytes())
             .ok()
@@ -188,6 +196,10 @@ impl GateBuilder {
             .own_paces
             .iter()
             .map(|(host, interval)| Ok((host_of(&host_url(host)?).to_owned(), *interval)));
+        let store: Box<dyn Store> = match &self.store {
+            Some(url) => Box::new(ValkeyStore::new(url).ok_or(Error::Store)?),
+            None => Box::new(MemoryStore::new(self.cache_bytes / 2)),
+        };
         let shared = Shared {
             user_agent,
             delay: self.delay,
@@ -200,7 +212,7 @@ impl GateBuilder {
             clock,
             observer,
             transport,
-            store: Box::new(MemoryStore::new(self.cache_bytes / 2)),
+            store,
             sites: byte_cache(self.cache_bytes / 2),
             fetch_queues: Queues::default(),
             host_queues: Queues::default(),

@@ -6,10 +6,11 @@ use std::sync::Arc;
 use doorsign::MAX_ROBOTS_BYTES;
 use url::Url;
 
-use super::{Gate, host_of};
+use super::Gate;
 use crate::address::{is_plainly_private, is_public};
 use crate::http_client::PRIVATE_ADDRESS;
 use crate::robots_file::{Step, next_step};
+use crate::store::Claim;
 use crate::transport::{Ending, Request, origin_of, parse_url};
 use crate::{Error, Response, RobotsFile};
 
@@ -21,10 +22,16 @@ pub struct Download {
     previous: Option<Arc<RobotsFile>>,
     redirects: Vec<String>,
     public_only: bool,
+    claim: Option<Claim>,
 }
 
 impl Download {
-    pub(super) fn new(gate: &Gate, url: Url, previous: Option<Arc<RobotsFile>>) -> Self {
+    pub(super) fn new(
+        gate: &Gate,
+        url: Url,
+        previous: Option<Arc<RobotsFile>>,
+        claim: Claim,
+    ) -> Self {
         Self {
             gate: gate.clone(),
             origin: origin_of(&url),
@@ -32,6 +39,7 @@ impl Download {
             previous,
             redirects: Vec::new(),
             public_only: false,
+            claim: Some(claim),
         }
     }
 
@@ -69,7 +77,7 @@ impl Download {
     }
 
     /// Makes the requests with the Gate's own transport.
-    pub(super) async fn run(mut self) -> RobotsFile {
+    async fn run(&mut self) -> RobotsFile {
         loop {
             let result = self.gate.shared.transport.send(self.request()).await;
             if let Some(observe) = &self.gate.shared.observer {
@@ -79,6 +87,18 @@ impl Download {
                 return file;
             }
         }
+    }
+
+    pub(super) async fn run_and_save(mut self) -> Arc<RobotsFile> {
+        let file = self.run().await;
+        self.save(file).await
+    }
+
+    async fn save(&mut self, file: RobotsFile) -> Arc<RobotsFile> {
+        let file = Arc::new(file);
+        self.gate.shared.store.save(&self.origin, file.clone()).await;
+        drop(self.claim.take());
+        file
     }
 
     /// Takes the result from another client, with the address that answered. Once the file is known,
@@ -101,8 +121,8 @@ impl Download {
             let is_refused = self.public_only && is_plainly_private(&self.url, is_public);
             is_refused.then(|| self.advance(Err(PRIVATE_ADDRESS.to_owned())))?
         });
-        let file = Arc::new(file?);
-        self.gate.shared.store.save(&self.origin, file.clone()).await;
+        let file = self.save(file?).await;
+        self.gate.compile(self.origin.clone(), file.clone());
         Some(file)
     }
 }
@@ -112,20 +132,9 @@ pub(super) fn robots_url(url: &Url) -> Url {
 }
 
 impl Gate {
-    /// The fetch that another HTTP client must make before the Gate can answer for `url`, if any.
-    #[doc(hidden)]
-    pub async fn pending_download(&self, url: &str) -> Option<Download> {
-        let url =
-            parse_url(url).ok().filter(|url| !self.shared.own_rules.contains_key(host_of(url)))?;
-        match self.shared.store.load(&origin_of(&url)).await {
-            Some(file) if self.now() < file.fresh_until => None,
-            previous => Some(Download::new(self, robots_url(&url), previous)),
-        }
-    }
-
     /// Fetches `url` as a robots.txt, wherever on its site it is, without using or filling the cache.
     #[doc(hidden)]
     pub async fn fetch_as_robots_txt(&self, url: &str) -> Result<RobotsFile, Error> {
-        Ok(Download::new(self, parse_url(url)?, None).run().await)
+        Ok(Download::new(self, parse_url(url)?, None, Claim::default()).run().await)
     }
 }

@@ -65,10 +65,19 @@ impl Gate {
     }
 
     /// Fetches `url` politely, following redirects, and reads at most `limit` bytes of its body.
-    /// Gives the last response, and the answer that allowed it.
+    /// Gives the last response, if it is whole and a success, and the answer that allowed it.
     #[doc(hidden)]
-    pub async fn fetch(&self, url: &str, limit: usize) -> Result<(Response, Answer), FetchError> {
-        self.get_following(parse_url(url).map_err(|_| Answer::invalid(url))?, limit, false).await
+    pub async fn fetch_page(
+        &self,
+        url: &str,
+        limit: usize,
+    ) -> Result<(Response, Answer), FetchError> {
+        let url = parse_url(url).map_err(|_| Answer::invalid(url))?;
+        let (response, answer) = self.get_following(url, limit, false).await?;
+        match response.flaw().or_else(|| (!response.is_success()).then(|| response.status_line())) {
+            Some(flaw) => Err(FetchError::Failed(flaw)),
+            None => Ok((response, answer)),
+        }
     }
 
     pub(crate) async fn get_following(

@@ -4,7 +4,6 @@ mod builder;
 mod download;
 mod fetch;
 mod permit;
-mod queue;
 mod sites;
 
 use std::collections::HashMap;
@@ -18,11 +17,12 @@ use url::Url;
 pub use builder::{GateBuilder, Internals};
 pub use download::Download;
 pub use permit::Permit;
-use queue::Queues;
+pub use sites::Lookup;
 use sites::{Asker, SiteKey};
 
 use crate::answer::Site;
 use crate::clock::Clock;
+use crate::queue::Queues;
 use crate::store::{ByteCache, Store};
 use crate::transport::{Transport, parse_url};
 use crate::{Answer, Error, Response, RobotsFile};
@@ -97,15 +97,24 @@ impl Gate {
     /// fresh copy is at hand, but takes no permit and never waits for the host's pace.
     pub async fn check(&self, url: &str) -> Answer {
         let now = self.now();
-        match self.cached_site(url, now) {
-            Some(site) => site.answer(url.as_bytes(), now),
-            // Boxed, so that the common path above does not carry this future's size.
-            None => Box::pin(self.check_at(url, now)).await,
-        }
+        self.check_for(url, now, now).await
     }
 
     /// The same for another time of day, by the robots.txt of today.
     pub async fn check_at(&self, url: &str, time: SystemTime) -> Answer {
+        self.check_for(url, self.now(), time).await
+    }
+
+    #[inline]
+    async fn check_for(&self, url: &str, now: SystemTime, time: SystemTime) -> Answer {
+        match self.cached_site(url, now) {
+            Some(site) => site.answer(url.as_bytes(), time),
+            // Boxed, so that the common path above does not carry this future's size.
+            None => Box::pin(self.check_uncached(url, time)).await,
+        }
+    }
+
+    async fn check_uncached(&self, url: &str, time: SystemTime) -> Answer {
         match parse_url(url) {
             Ok(url) => self.answer(self.site(&url).await, &url, time),
             Err(_) => Answer::invalid(url),
@@ -134,6 +143,12 @@ impl Gate {
     /// If `url` is not an `http` or `https` URL.
     pub async fn robots_file(&self, url: &str) -> Result<Arc<RobotsFile>, Error> {
         Ok(self.file(&parse_url(url)?).await)
+    }
+
+    /// Why the shared store cannot be used at present, if it cannot.
+    #[doc(hidden)]
+    pub async fn store_failure(&self) -> Option<String> {
+        self.shared.store.ping().await.err().map(|failure| failure.0)
     }
 }
 

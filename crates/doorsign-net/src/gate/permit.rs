@@ -3,15 +3,22 @@
 use std::time::Duration;
 
 use doorsign::{Cause, Verdict};
+use sha1::{Digest, Sha1};
 use url::Url;
 
-use super::sites::stable_hash;
 use super::{Gate, host_of};
 use crate::Answer;
 use crate::pace::{Ask, FOREVER, Feedback, Slot, Which};
 use crate::transport::parse_url;
 
 const DEFAULT_INTERVAL: Duration = Duration::from_secs(1);
+/// Permits most often end long before they expire, so one who cannot be woken asks again this soon.
+const BUSY_POLL: Duration = Duration::from_millis(250);
+
+/// The same in every process and release, since a report may reach another than the one that granted.
+fn url_hash(url: &Url) -> u64 {
+    Sha1::digest(url.as_str())[..8].iter().fold(0, |hash, &byte| hash << 8 | u64::from(byte))
+}
 
 /// Leave to start one request now. It ends when it is reported, dropped or expires.
 #[derive(Debug)]
@@ -39,15 +46,23 @@ impl Permit {
     /// from when it was really sent.
     #[doc(hidden)]
     pub async fn report_late_start(
-        mut self,
+        self,
         status: u16,
         retry_after: Option<&str>,
         started_ago: Option<Duration>,
     ) {
+        let feedback = Feedback::new(status, retry_after, self.gate.now());
+        self.end(Some(Feedback { started_ago, ..feedback })).await;
+    }
+
+    /// Ends the permit with no report. Unlike dropping it, this waits until a shared store knows.
+    pub async fn release(self) {
+        self.end(None).await;
+    }
+
+    async fn end(mut self, feedback: Option<Feedback>) {
         if let Some(number) = self.number {
-            let feedback =
-                Feedback { started_ago, ..Feedback::new(status, retry_after, self.gate.now()) };
-            self.gate.report_permit(&self.host, Which::Number(number), feedback).await;
+            self.gate.end_permit(&self.host, Which::Number(number), feedback).await;
             self.number = None;
         }
     }
@@ -72,8 +87,8 @@ impl Gate {
     /// which they came, and one that is cancelled holds up nobody.
     ///
     /// # Errors
-    /// The answer, if the URL is disallowed, unreachable or invalid, or if the wait would be longer
-    /// than [`max_wait`](crate::GateBuilder::max_wait).
+    /// The answer, if the URL is disallowed, unreachable or invalid, or if the wait, or an outage of
+    /// the shared store, is longer than [`max_wait`](crate::GateBuilder::max_wait).
     pub async fn acquire(&self, url: &str) -> Result<Permit, Answer> {
         self.acquire_parsed(&parse_url(url).map_err(|_| Answer::invalid(url))?).await
     }
@@ -90,6 +105,9 @@ impl Gate {
             // The rules are asked anew each time, since they may have changed during the wait.
             let wait = match self.attempt(url, self.shared.hold).await {
                 Ok(permit) => return Ok(permit),
+                Err(answer) if self.shared.store.outage() > self.shared.max_wait => {
+                    return Err(answer);
+                }
                 Err(answer) => self.bearable_wait(answer)?,
             };
             let _ = tokio::time::timeout(wait, place.queue.changed.notified()).await;
@@ -112,7 +130,13 @@ impl Gate {
     /// # Errors
     /// The answer. For [`Verdict::Wait`], [`Answer::opens_at`] says when to ask again.
     pub async fn try_acquire(&self, url: &str, hold: Duration) -> Result<Permit, Answer> {
-        self.attempt(&parse_url(url).map_err(|_| Answer::invalid(url))?, hold.min(FOREVER)).await
+        let url = parse_url(url).map_err(|_| Answer::invalid(url))?;
+        self.attempt(&url, hold.min(FOREVER)).await.map_err(|answer| match answer.opens_at() {
+            Some(expiry) if answer.cause() == Cause::HostBusy => {
+                answer.delayed(Cause::HostBusy, expiry.min(self.now() + BUSY_POLL))
+            }
+            _ => answer,
+        })
     }
 
     async fn attempt(&self, url: &Url, hold: Duration) -> Result<Permit, Answer> {
@@ -125,16 +149,22 @@ impl Gate {
             interval: self.interval(url, &answer),
             concurrency: self.shared.concurrency,
             hold,
-            url_hash: stable_hash(url.as_str()),
+            url_hash: url_hash(url),
         };
-        match self.shared.store.take_slot(host, ask).await {
-            Slot::Granted(number) => Ok(Permit {
+        let slot = self.shared.store.take_slot(host, ask).await;
+        if self.shared.store.has_restarted() {
+            // So that the whole fleet goes by one copy again.
+            self.shared.sites.clear();
+        }
+        match slot {
+            Err(failure) => Err(self.withheld_site(failure).answer(b"/", self.now())),
+            Ok(Slot::Granted(number)) => Ok(Permit {
                 gate: self.clone(),
                 host: host.to_owned(),
                 number: Some(number),
                 answer,
             }),
-            Slot::Wait(cause, wait) => Err(answer.delayed(cause, self.now() + wait)),
+            Ok(Slot::Wait(cause, wait)) => Err(answer.delayed(cause, self.now() + wait)),
         }
     }
 
@@ -149,13 +179,12 @@ impl Gate {
     pub async fn report(&self, url: &str, status: u16, retry_after: Option<&str>) {
         if let Ok(url) = parse_url(url) {
             let feedback = Feedback::new(status, retry_after, self.now());
-            self.report_permit(host_of(&url), Which::UrlHash(stable_hash(url.as_str())), feedback)
-                .await;
+            self.end_permit(host_of(&url), Which::UrlHash(url_hash(&url)), Some(feedback)).await;
         }
     }
 
-    async fn report_permit(&self, host: &str, permit: Which, feedback: Feedback) {
-        self.shared.store.report(host, permit, feedback).await;
+    async fn end_permit(&self, host: &str, permit: Which, feedback: Option<Feedback>) {
+        self.shared.store.end(host, permit, feedback).await;
         self.shared.host_queues.wake(host);
     }
 }

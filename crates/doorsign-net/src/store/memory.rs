@@ -7,7 +7,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use tokio::time::Instant;
 
-use super::{ByteCache, Store, Weighed, byte_cache};
+use super::{ByteCache, Store, Unavailable, Weighed, byte_cache};
 use crate::RobotsFile;
 use crate::pace::{Ask, Feedback, Pace, Slot, Which};
 
@@ -42,7 +42,7 @@ impl MemoryStore {
         let hosts = &mut *self.hosts.lock().unwrap_or_else(PoisonError::into_inner);
         let now = self.started.elapsed();
         if hosts.paces.len() >= hosts.sweep_at {
-            hosts.paces.retain(|_, pace| !pace.is_idle(now));
+            hosts.paces.retain(|_, pace| now <= pace.idle_from());
             hosts.sweep_at = (2 * hosts.paces.len()).max(4096);
         }
         hosts.permits_granted += 1;
@@ -52,22 +52,22 @@ impl MemoryStore {
 
 #[async_trait]
 impl Store for MemoryStore {
-    async fn load(&self, origin: &str) -> Option<Arc<RobotsFile>> {
-        self.files.get(origin)
+    async fn load(&self, origin: &str) -> Result<Option<Arc<RobotsFile>>, Unavailable> {
+        Ok(self.files.get(origin))
     }
 
     async fn save(&self, origin: &str, file: Arc<RobotsFile>) {
         self.files.insert(origin.to_owned(), file);
     }
 
-    async fn take_slot(&self, host: &str, ask: Ask) -> Slot {
-        self.with_pace(host, |pace, now, number| pace.take(now, ask, number))
+    async fn take_slot(&self, host: &str, ask: Ask) -> Result<Slot, Unavailable> {
+        Ok(self.with_pace(host, |pace, now, number| pace.take(now, ask, number)))
     }
 
-    async fn report(&self, host: &str, permit: Which, feedback: Feedback) {
+    async fn end(&self, host: &str, permit: Which, feedback: Option<Feedback>) {
         self.with_pace(host, |pace, now, _| {
             pace.end(permit);
-            pace.hear(now, feedback);
+            feedback.into_iter().for_each(|feedback| pace.hear(now, feedback));
         });
     }
 

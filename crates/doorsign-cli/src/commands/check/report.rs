@@ -4,24 +4,15 @@ use std::io::{self, Write};
 
 use doorsign::internal::complete_url;
 use doorsign::{Agent, Usage, Verdict};
+use doorsign_json::{Checked, Decision};
 use doorsign_net::Answer;
-use serde::Serialize;
 
 use super::{Args, Asker};
 use crate::commands::describe_usage;
-use crate::json::Decision;
 use crate::output::Rows;
 use crate::status::Status;
 use crate::terminal::{FAINT, MIXED, Styled, safe, styled_verdict};
 use crate::time;
-
-#[derive(Serialize)]
-struct Row<'a> {
-    url: &'a str,
-    agent: &'a str,
-    #[serde(flatten)]
-    decision: Decision,
-}
 
 pub(super) struct Report {
     rows: Rows,
@@ -54,7 +45,7 @@ impl Report {
     ) -> io::Result<()> {
         let (verdict, url) = (answer.verdict(), complete_url(typed));
         self.status = self.status.max(verdict.into());
-        let row = Row {
+        let row = Checked {
             url: &String::from_utf8_lossy(typed),
             agent: &asker.given,
             decision: Decision::new(answer, &url),

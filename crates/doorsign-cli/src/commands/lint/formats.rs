@@ -36,7 +36,7 @@ impl LintFormat {
         match self {
             Self::Text => write_text(out, reports),
             Self::Json => each(reports).try_for_each(|(name, finding)| {
-                let mut row = crate::json::finding(finding);
+                let mut row = json!(doorsign_json::Finding::from(finding));
                 row["file"] = name.into();
                 write_json(out, &row)
             }),

@@ -7,10 +7,10 @@ use tokio::sync::Notify;
 
 /// A queue exists only while someone stands in it.
 #[derive(Default)]
-pub(super) struct Queues(Mutex<HashMap<String, (Arc<Queue>, usize)>>);
+pub(crate) struct Queues(Mutex<HashMap<String, (Arc<Queue>, usize)>>);
 
 #[derive(Default)]
-pub(super) struct Queue {
+pub(crate) struct Queue {
     /// tokio's mutex is fair, and a cancelled waiter simply leaves it.
     pub front: tokio::sync::Mutex<()>,
     /// Tells the one in front to look again.
@@ -18,7 +18,7 @@ pub(super) struct Queue {
 }
 
 /// Membership of a queue.
-pub(super) struct Place<'a> {
+pub(crate) struct Place<'a> {
     queues: &'a Queues,
     key: &'a str,
     pub queue: Arc<Queue>,

@@ -1,0 +1,78 @@
+//! The answer for one URL.
+
+use doorsign::{Preference, Use};
+use doorsign_net::Answer;
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use crate::time;
+
+/// What is said about each use of the content: `allow`, `disallow` or `unknown`.
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "kebab-case")]
+pub struct Usage {
+    train_ai: &'static str,
+    ai_input: &'static str,
+    search: &'static str,
+}
+
+impl Usage {
+    /// What `preference` says of each.
+    pub fn new(preference: impl Fn(Use) -> Preference) -> Self {
+        let [train_ai, ai_input, search] =
+            [Use::TrainAi, Use::AiInput, Use::Search].map(|purpose| preference(purpose).as_str());
+        Self { train_ai, ai_input, search }
+    }
+}
+
+/// May the robot fetch the URL, and why.
+#[derive(Serialize, ToSchema)]
+pub struct Decision {
+    /// `allow`, `disallow`, `wait`, `unreachable` or `invalid`.
+    verdict: &'static str,
+    /// Why, as a stable code such as `disallow-rule` or `too-soon`.
+    cause: &'static str,
+    /// Why, for people.
+    pub reason: String,
+    /// The line of robots.txt that decided, from 1.
+    line: Option<u32>,
+    /// That line's rule.
+    rule: Option<String>,
+    /// The seconds that the site asks for between requests.
+    pub interval: Option<f64>,
+    /// For `wait`, when to ask again, in RFC 3339.
+    opens_at: Option<String>,
+    /// Whose reading of robots.txt was followed.
+    dialect: &'static str,
+    usage: Usage,
+}
+
+impl Decision {
+    /// `answer`, which is about `url`.
+    pub fn new(answer: &Answer, url: &[u8]) -> Self {
+        let signals = answer.policy().usage(url);
+        Self {
+            verdict: answer.verdict().as_str(),
+            cause: answer.cause().as_str(),
+            reason: answer.reason(),
+            line: answer.line(),
+            rule: answer.rule().map(|rule| rule.to_string()),
+            interval: answer.interval().map(|interval| interval.as_secs_f64()),
+            opens_at: answer.opens_at().map(time::rfc3339),
+            dialect: answer.policy().dialect().as_str(),
+            usage: Usage::new(|purpose| signals.get(purpose)),
+        }
+    }
+}
+
+/// A question and its answer.
+#[derive(Serialize, ToSchema)]
+pub struct Checked<'a> {
+    /// The URL as it was given.
+    pub url: &'a str,
+    /// The robot as it was given.
+    pub agent: &'a str,
+    /// The answer.
+    #[serde(flatten)]
+    pub decision: Decision,
+}

@@ -1,0 +1,123 @@
+//! POST /v1/acquire and /v1/report
+
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use axum::Json;
+use axum::extract::State;
+use axum::response::{IntoResponse, Response};
+use doorsign_json::{Checked, Decision};
+use doorsign_net::internal::parse_url;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::fields::{self, AgentName, DialectName, completed};
+use crate::body::{Body, SmallBody};
+use crate::limits::HOLD_SECONDS;
+use crate::problem::Problem;
+use crate::service::Service;
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct AcquireRequest {
+    url: String,
+    agent: AgentName,
+    /// The seconds for which the host counts as busy, unless a report comes first. Without it, only
+    /// the start is paced.
+    #[schema(minimum = 0, maximum = 3600)]
+    hold: Option<f64>,
+    dialect: Option<DialectName>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct AcquireAnswer<'a> {
+    #[serde(flatten)]
+    checked: Checked<'a>,
+    /// The seconds after which to ask again. It is 0 unless the verdict is `wait`.
+    wait: f64,
+}
+
+/// Take the host's next slot, if it is free
+///
+/// `allow` means go now: the slot is yours. `wait` means ask again in `wait` seconds.
+#[utoipa::path(post, path = "/v1/acquire", request_body = AcquireRequest, responses((status = OK, description = "The answer", body = AcquireAnswer)))]
+pub async fn acquire(
+    State(service): State<Arc<Service>>,
+    Body(request): SmallBody<AcquireRequest>,
+) -> Result<Response, Problem> {
+    let hold = Some(request.hold.unwrap_or(0.0)).filter(|hold| (0.0..=HOLD_SECONDS).contains(hold));
+    let hold = hold.ok_or_else(|| {
+        Problem::invalid(format!("hold: give seconds from 0 to the limit of {HOLD_SECONDS}"))
+    })?;
+    let gate = service.gate.for_agent(&request.agent, fields::dialect(request.dialect));
+    let url = completed(&request.url);
+    service.prepare(&gate, &url).await?;
+    let answer = match gate.try_acquire(&url, Duration::from_secs_f64(hold.abs())).await {
+        Ok(permit) => {
+            let answer = permit.answer().clone();
+            permit.detach();
+            answer
+        }
+        Err(answer) => answer,
+    };
+    service.metrics.answered("acquire", &answer);
+    // Rounded up, so that a client who sleeps for that long is not early.
+    let wait = answer.opens_at().map_or(0.0, |opens| {
+        let left = opens.duration_since(SystemTime::now()).unwrap_or_default();
+        (left.as_millis() + 1) as f64 / 1000.0
+    });
+    let decision = Decision::new(&answer, url.as_bytes());
+    let checked = Checked { url: &request.url, agent: &request.agent.0, decision };
+    Ok(Json(AcquireAnswer { checked, wait }).into_response())
+}
+
+/// A Retry-After header: seconds, or the header's text.
+#[derive(Deserialize, ToSchema)]
+#[serde(untagged, expecting = "give seconds, or the Retry-After header's text")]
+enum RetryAfter {
+    Seconds(f64),
+    Header(String),
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ReportRequest {
+    url: String,
+    /// Pace belongs to the host, so this changes nothing.
+    #[serde(rename = "agent")]
+    _agent: Option<AgentName>,
+    /// The response's status, or 599 if none came.
+    #[schema(minimum = 100, maximum = 999)]
+    status: u16,
+    retry_after: Option<RetryAfter>,
+}
+
+/// An empty object.
+#[derive(Serialize, ToSchema)]
+pub struct ReportAnswer {}
+
+/// Say how a request went
+///
+/// This ends the oldest permit for the URL. 429 and 503 slow the host down for everyone, and
+/// `retry_after` is obeyed.
+#[utoipa::path(post, path = "/v1/report", request_body = ReportRequest, responses((status = OK, description = "It was taken", body = ReportAnswer)))]
+pub async fn report(
+    State(service): State<Arc<Service>>,
+    Body(request): SmallBody<ReportRequest>,
+) -> Result<Json<ReportAnswer>, Problem> {
+    let url = parse_url(&completed(&request.url))
+        .map_err(|error| Problem::invalid(format!("url: {error}")))?;
+    if !(100..1000).contains(&request.status) {
+        return Err(Problem::invalid(format!("status: {} is no HTTP status", request.status)));
+    }
+    let retry_after = request.retry_after.map(|value| match value {
+        RetryAfter::Seconds(seconds) => seconds.to_string(),
+        RetryAfter::Header(text) => text,
+    });
+    // A client that does not stay for the answer has still reported.
+    let reporting = async move {
+        service.gate.report(url.as_str(), request.status, retry_after.as_deref()).await
+    };
+    tokio::spawn(reporting).await?;
+    Ok(Json(ReportAnswer {}))
+}

@@ -1,0 +1,49 @@
+//! The service behind `doorsign serve`: the Gate over HTTP, and the tester page. Its routes are
+//! stable; this crate's Rust API is not.
+
+mod access;
+mod api;
+mod body;
+mod health;
+mod limits;
+mod listen;
+mod metrics;
+mod problem;
+mod service;
+mod tester;
+
+use std::sync::Arc;
+
+use doorsign_net::Gate;
+use tokio::net::TcpListener;
+
+pub use access::Access;
+
+/// Sends the service's log to stderr, one JSON object on each line, and with `requests` one for
+/// each request.
+pub fn log_to_stderr(requests: bool) {
+    use tracing::Level;
+    use tracing_subscriber::prelude::*;
+
+    // Only our own events: a library's might quote a URL with its password.
+    let ours = tracing_subscriber::filter::Targets::new()
+        .with_target("doorsign_server", if requests { Level::DEBUG } else { Level::INFO });
+    let lines = tracing_subscriber::fmt::layer().json().flatten_event(true).with_target(false);
+    let _ = tracing_subscriber::registry()
+        .with(lines.with_writer(std::io::stderr))
+        .with(ours)
+        .try_init();
+}
+
+/// Serves until `stop` ends, and then finishes the requests that are under way.
+pub async fn serve(
+    listener: TcpListener,
+    gate: Gate,
+    access: Access,
+    stop: impl Future<Output = ()>,
+) {
+    let service = Arc::new(service::Service::new(gate, access));
+    let watch = tokio::spawn(health::watch_store(service.clone()));
+    listen::run(listener, service::router(service), stop).await;
+    watch.abort();
+}

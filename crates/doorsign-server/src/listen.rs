@@ -1,0 +1,48 @@
+//! Accepts connections, and ends them gracefully.
+
+use std::pin::pin;
+use std::time::Duration;
+
+use axum::Router;
+use hyper::server::conn::http1;
+use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::server::graceful::GracefulShutdown;
+use hyper_util::service::TowerToHyperService;
+use tokio::net::TcpListener;
+
+use crate::limits;
+
+/// `axum::serve` has no time-out for headers, so idle clients would keep their sockets for good.
+pub async fn run(listener: TcpListener, router: Router, stop: impl Future<Output = ()>) {
+    let (mut stop, connections, mut http) =
+        (pin!(stop), GracefulShutdown::new(), http1::Builder::new());
+    http.timer(TokioTimer::new()).header_read_timeout(limits::HEADER_TIME);
+    if let Ok(address) = listener.local_addr() {
+        tracing::info!(url = format!("http://{address}/"), "listening");
+    }
+    loop {
+        let accepted = tokio::select! {
+            accepted = listener.accept() => accepted,
+            () = &mut stop => break,
+        };
+        match accepted {
+            Ok((socket, _)) => {
+                let _ = socket.set_nodelay(true);
+                let service = TowerToHyperService::new(router.clone());
+                tokio::spawn(
+                    connections.watch(http.serve_connection(TokioIo::new(socket), service)),
+                );
+            }
+            // Most often the process is out of sockets, which passes.
+            Err(error) => {
+                tracing::warn!(%error, "cannot accept a connection");
+                tokio::time::sleep(Duration::from_millis(250)).await;
+            }
+        }
+    }
+    drop(listener);
+    tracing::info!("stopping");
+    let finished =
+        tokio::time::timeout(limits::SHUTDOWN_TIME, connections.shutdown()).await.is_ok();
+    tracing::info!(finished, "stopped");
+}
