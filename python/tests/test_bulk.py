@@ -1,7 +1,6 @@
 """Arrow, Parquet and Spark, each against the others."""
 
 import os
-import shutil
 import subprocess
 import sys
 from datetime import datetime, timezone
@@ -13,6 +12,7 @@ import polars
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from conftest import need
 
 HOSTS = 40
 
@@ -99,10 +99,7 @@ def test_polars_and_duckdb_give_the_same_rows(warcs, table):
 
 @pytest.fixture(scope="module")
 def spark():
-    if not shutil.which("java"):
-        with open(os.environ.get("DOORSIGN_SKIP_LOG", os.devnull), "a") as log:
-            log.write("skipped the Spark tests: they need java\n")
-        pytest.skip("needs java")
+    need("java")
     from pyspark.sql import SparkSession
 
     loopback = "127.0.0.1"

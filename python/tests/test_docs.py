@@ -6,16 +6,19 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
+SERVICE = "http://127.0.0.1:9309"
 EXAMPLES = [
     example
-    for page in ["README.md", "docs/python.md"]
+    for page in ["README.md", "README.zh.md", "docs/python.md", "docs/service.md"]
     for example in re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
 ]
 
 
 @pytest.mark.parametrize("example", EXAMPLES, ids=range(len(EXAMPLES)))
-def test_example(serve, example):
+def test_example(serve, service, example):
     site = serve({"/robots.txt": "User-agent: *\nDisallow: /cart\nCrawl-delay: 0"})
+    if SERVICE in example:
+        example = example.replace(SERVICE, service("--allow-private").url)
     exec(example.replace("https://example.com", site.origin), {})
-    if "Gate(" in example:
+    if "Gate(" in example or "/v1/" in example:
         assert site.paths() == ["/robots.txt", "/news"]

@@ -8,11 +8,10 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from pathlib import Path
 
+import doorsign
 import pytest
 from fleet import Clients
 from test_scrapy import SLACK, STAR, crawl, links
-
-import doorsign
 
 FIXTURE = Path(__file__).parents[2] / "tests/cases/store-v1.json"
 

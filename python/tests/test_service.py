@@ -90,8 +90,9 @@ def test_private_targets_are_refused(service, serve):
         url = site.origin.replace("127.0.0.1", host)
         [checked] = server.post("/v1/check", {"urls": [url], "agent": "Bot"})["results"]
         acquired = server.post("/v1/acquire", {"url": url, "agent": "Bot"})
-        for answer in [checked, acquired, server.post("/v1/page", {"url": url})]:
+        for answer in [checked, acquired]:
             assert answer["verdict"] == "unreachable" and "private" in answer["reason"]
+        assert "private" in server.post("/v1/page", {"url": url})["detail"]
         assert "private" in server.post("/tester/load", {"site": url})["detail"]
     assert site.paths() == []
 

@@ -14,14 +14,15 @@ function changeRow(change) {
   const { kind, path, new_line: line } = change;
   const verdict = kind === "rule" || kind === "url" ? change.new : null;
   const badge = verdict ? words.newly(words.labels[verdict]) : (words.labels[kind] ?? kind);
-  const robots = change.everyone ? words.page.everyRobot : shortList(change.agents.map(robotName), 3);
+  const everyone = change.everyone && (change.agents.length ? words.page.everyRobotBut : words.page.everyRobot);
+  const robots = shortList(change.agents.map(robotName), change.everyone ? 2 : 3);
   const detail = verdict
     ? shift(change.old_rule, change.new_rule, words.page.noRule)
     : shift(change.old, change.new, words.page.nothing);
   const body = make(
     "div",
     {},
-    make("p", {}, kind === "rule" && words.pathsLike, path !== null && code(path), path !== null && " · ", robots),
+    make("p", {}, kind === "rule" && words.pathsLike, path !== null && code(path), path !== null && " · ", everyone, robots),
     make("p", { className: "faint" }, ...detail, " ", line !== null && link(words.line(line), () => goTo(line))),
   );
   return make("li", { className: verdict ?? "note" }, make("span", { className: "badge" }, badge), body);

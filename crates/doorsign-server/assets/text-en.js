@@ -32,6 +32,7 @@ export const en = {
     robot: "Crawler",
     anyRobot: "Any other robot",
     everyRobot: "Every robot",
+    everyRobotBut: "Every robot except ",
     mayIgnore: "May not obey robots.txt",
     gridHint: "Choose a cell to see the line that decides it.",
     changes: "What your edits change",

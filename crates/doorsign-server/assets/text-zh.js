@@ -32,6 +32,7 @@ export const zh = {
     robot: "爬虫",
     anyRobot: "其他任何爬虫",
     everyRobot: "所有爬虫",
+    everyRobotBut: "所有爬虫，除了 ",
     mayIgnore: "可能不遵守 robots.txt",
     gridHint: "选择一个单元格，查看起决定作用的那一行。",
     changes: "修改带来的变化",

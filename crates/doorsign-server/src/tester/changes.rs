@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::MOST_SHOWN;
 use crate::api::completed;
 
-/// Robots with the same change share a row.
+/// Robots with the same change share a row. Where that is `everyone`, `agents` are the exceptions.
 pub fn between(old: &[u8], new: &[u8], urls: &[String]) -> Value {
     if old == new {
         return json!({"rows": [], "count": 0, "undecided": 0});
@@ -23,8 +23,13 @@ pub fn between(old: &[u8], new: &[u8], urls: &[String]) -> Value {
     });
     let rows = diff.changes.iter().take(MOST_SHOWN).map(|change| {
         let mut row = json!(Change::new(change, ""));
-        row["agents"] = change.agents.iter().take(MOST_SHOWN).cloned().collect();
-        row["everyone"] = (change.agents.len() == diff.agents.len()).into();
+        let is_everyone = 2 * change.agents.len() > diff.agents.len() && change.agents[0] == "*";
+        let concerned: HashSet<_> = change.agents.iter().collect();
+        let others = diff.agents.iter().filter(|agent| !concerned.contains(agent));
+        let named: Vec<_> =
+            if is_everyone { others.collect() } else { change.agents.iter().collect() };
+        row["agents"] = named.into_iter().take(MOST_SHOWN).cloned().collect();
+        row["everyone"] = is_everyone.into();
         row
     });
     json!({"rows": rows.collect::<Value>(), "count": diff.changes.len(), "undecided": diff.undecided.len()})

@@ -104,6 +104,7 @@ impl Link {
         let reason = Unavailable(match error.code() {
             _ if error.is_io_error() => error.to_string(),
             Some("NOAUTH") => "it needs a password".to_owned(),
+            Some("WRONGPASS") => "authentication failed".to_owned(),
             Some(code) => format!("it answered {code}"),
             None => error.category().to_owned(),
         });
