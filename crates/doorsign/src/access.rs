@@ -49,7 +49,11 @@ impl Policy {
     /// assert_eq!(policy.access(), Access::Closed);
     /// ```
     pub fn access(&self) -> Access {
-        let allows = |path: &[u8]| self.matcher.decide(path).is_none_or(|entry| entry.allows());
+        let allows = |path: &[u8]| {
+            self.matcher
+                .decide(crate::matcher::Path::whole(path))
+                .is_none_or(|entry| entry.allows())
+        };
         let usual = allows(&[b'/', FILLER]);
         let exceptions = self.matcher.entries().iter().filter(|entry| entry.allows() != usual);
         let mut paths = exceptions.flat_map(|entry| witnesses(self.matcher.pattern(entry)));

@@ -37,7 +37,8 @@ pub(crate) fn is_stable(byte: u8) -> bool {
 
 /// Bytes that no URL may hold.
 fn is_forbidden(byte: u8) -> bool {
-    !byte.is_ascii_graphic() || b"\"#<>\\^`{|}".contains(&byte)
+    !byte.is_ascii_graphic()
+        || matches!(byte, b'"' | b'#' | b'<' | b'>' | b'\\' | b'^' | b'`' | b'{'..=b'}')
 }
 
 fn is_unreserved(byte: u8) -> bool {
@@ -64,8 +65,8 @@ fn push(mut text: &[u8], out: &mut Vec<u8>, decode: bool, must_escape: impl Fn(u
 
 fn leading_escape(text: &[u8]) -> Option<u8> {
     let [b'%', high, low, ..] = *text else { return None };
-    let digit = |byte| char::from(byte).to_digit(16);
-    u8::try_from(digit(high)? * 16 + digit(low)?).ok()
+    let digit = |byte: u8| (byte & 15) + 9 * (byte >> 6);
+    (high.is_ascii_hexdigit() & low.is_ascii_hexdigit()).then(|| digit(high) << 4 | digit(low))
 }
 
 /// Resolves `.` and `..` before the query of a path that starts with `/`, as an HTTP client does.

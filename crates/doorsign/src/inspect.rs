@@ -41,7 +41,7 @@ impl<'a> Inspector<'a> {
 
     /// The rule that decides for a canonical path, which may hold the filler.
     pub fn decide(self, path: &[u8]) -> Option<Compiled<'a>> {
-        self.0.matcher.decide(path).map(|entry| self.describe(entry))
+        self.0.matcher.decide(crate::matcher::Path::whole(path)).map(|entry| self.describe(entry))
     }
 
     /// Whether a URL's path meets the rules exactly as `path`.

@@ -2,10 +2,10 @@
 
 use std::time::SystemTime;
 
-use crate::matcher::{Builder, Entry, Matcher};
+use crate::matcher::{Builder, Entry, Matcher, Path};
 use crate::schedule::Schedule;
 use crate::selection::{Basis, Selection};
-use crate::syntax::Outline;
+use crate::syntax::{Outline, Record};
 use crate::terms::{NO_TERMS, Terms};
 use crate::url::{self, PathForm};
 use crate::{Agent, Cause, Decision, Dialect, Signal, Usage};
@@ -47,7 +47,7 @@ impl Policy {
     }
 
     fn read(file: &[u8], agent: &Agent, dialect: Dialect) -> Self {
-        let outline = Outline::read(file, dialect.for_agent(agent));
+        let outline = Outline::read_for_policy(file, dialect.for_agent(agent));
         Self::compile(&outline, &outline.select(agent), dialect)
     }
 
@@ -63,12 +63,14 @@ impl Policy {
         asked: Dialect,
     ) -> Self {
         let choices = dialect.choices();
-        let rules = outline.rules(selection);
-        let (count, bytes) = rules
-            .clone()
-            .fold((0, 0), |(count, bytes), rule| (count + 1, bytes + rule.value_len()));
+        let runs = outline.rule_runs(selection).map(|run| outline.records_of(run));
+        let (count, bytes) = runs.clone().fold((0, 0), |(count, bytes), records| {
+            (count + records.len(), bytes + records.iter().map(Record::value_len).sum::<usize>())
+        });
         let mut builder = Builder::with_capacity(choices, count, bytes);
-        rules.for_each(|rule| builder.add(rule, outline.value(rule)));
+        for rule in runs.flatten().filter(|record| record.key.is_rule()) {
+            builder.add(rule, outline.value(rule));
+        }
 
         Self {
             matcher: builder.finish(),
@@ -129,12 +131,12 @@ impl Policy {
     #[cold]
     fn decide_unusual(&self, url: &[u8]) -> (Cause, Option<&Entry>) {
         url::path(url, self.path_form)
-            .map_or_else(|cause| (cause, None), |path| self.decide_path(&path))
+            .map_or_else(|cause| (cause, None), |path| self.decide_path(Path::whole(&path)))
     }
 
     #[inline(always)]
-    fn decide_path(&self, path: &[u8]) -> (Cause, Option<&Entry>) {
-        if path == b"/robots.txt" && self.path_form == PathForm::Canonical {
+    fn decide_path(&self, path: Path<'_>) -> (Cause, Option<&Entry>) {
+        if path.is_robots_txt() && self.path_form == PathForm::Canonical {
             return (Cause::RobotsTxt, None);
         }
         let entry = self.matcher.decide(path);

@@ -16,6 +16,20 @@ impl Lanes {
         Self(i8x16::from_array(chunk.map(u8::cast_signed)))
     }
 
+    /// The sixteen bytes at `at` and those one place further, or else the last such pairs of `text`,
+    /// which must be longer than [`LANES`].
+    #[inline(always)]
+    pub fn load_pairs(text: &[u8], at: usize) -> (Self, Self) {
+        let end = text.len().min(at + LANES + 1);
+        let window: &[u8; LANES + 1] = text[..end].last_chunk().expect("the text is long enough");
+        (Self::load(window, 0), Self::load(window, 1))
+    }
+
+    #[inline(always)]
+    pub fn with_bits(self, bits: u8) -> Self {
+        Self(self.0 | i8x16::splat(bits.cast_signed()))
+    }
+
     #[inline(always)]
     pub fn equal(self, byte: u8) -> Self {
         Self(self.0.simd_eq(i8x16::splat(byte.cast_signed())))
@@ -30,16 +44,20 @@ impl Lanes {
         Self(shifted.simd_lt(i8x16::splat((low + shift).cast_signed())))
     }
 
-    /// Bytes that equal `byte` or `byte - 2`, where `byte` has that bit set.
-    #[inline(always)]
-    fn equal_pair(self, byte: u8) -> Self {
-        Self(self.0 | i8x16::splat(2)).equal(byte)
-    }
-
     /// At least every byte that [`crate::canonical`] may change, but for `*`.
     #[inline(always)]
     pub fn odd(self) -> Self {
-        self.outside(b'&', b'z') | self.equal_pair(b'>') | self.equal_pair(b'^') | self.equal(b'`')
+        // Setting three bits makes each of `<`, `>`, `\` and `^` a `~`.
+        let brackets = self.with_bits(0x62).equal(b'~');
+        self.outside(b'&', b'z') | brackets | self.equal(b'`')
+    }
+
+    /// Nine times each byte plus its fellow in `other`, wrapping.
+    #[inline(always)]
+    pub fn mix(self, other: Self) -> [u8; LANES] {
+        let twice = self.0 + self.0;
+        let four_times = twice + twice;
+        (four_times + four_times + self.0 + other.0).to_array().map(i8::cast_unsigned)
     }
 
     /// One bit for each lane that passed.
@@ -70,8 +88,8 @@ impl std::ops::BitAnd for Lanes {
 /// The first place at or after `from` whose byte passes `test`, else the length of `text`.
 #[inline(always)]
 pub(crate) fn find(text: &[u8], mut from: usize, test: impl Fn(Lanes) -> Lanes) -> usize {
-    while from + LANES <= text.len() {
-        let bits = test(Lanes::load(text, from)).bits();
+    while let Some(chunk) = text[from..].first_chunk::<LANES>() {
+        let bits = test(Lanes::load(chunk, 0)).bits();
         if bits != 0 {
             return from + bits.trailing_zeros() as usize;
         }
@@ -86,4 +104,18 @@ pub(crate) fn find(text: &[u8], mut from: usize, test: impl Fn(Lanes) -> Lanes) 
         test(Lanes::load(&padded, 0)).bits()
     };
     from + (bits | 1 << left).trailing_zeros() as usize
+}
+
+/// The same where the place is most often a little way off: one step then spares a branch that
+/// would be hard to predict.
+#[inline(always)]
+pub(crate) fn find_nearby(text: &[u8], from: usize, test: impl Fn(Lanes) -> Lanes) -> usize {
+    let Some(near) = text[from..].first_chunk::<{ 3 * LANES }>() else {
+        return find(text, from, test);
+    };
+    let bits = |at: usize| u64::from(test(Lanes::load(near, at)).bits()) << at;
+    match bits(0) | bits(LANES) | bits(2 * LANES) {
+        0 => find(text, from + near.len(), test),
+        bits => from + bits.trailing_zeros() as usize,
+    }
 }

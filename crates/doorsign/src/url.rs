@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use crate::bytes::is_space;
+use crate::matcher::Path;
 use crate::simd::{self, LANES, Lanes};
 use crate::{Cause, MAX_URL_BYTES, canonical};
 
@@ -19,7 +20,7 @@ pub(crate) enum PathForm {
 
 /// The path and query of an ordinary URL, which every [`PathForm`] leaves as they are.
 #[inline(always)]
-pub(crate) fn plain_path(url: &[u8]) -> Option<&[u8]> {
+pub(crate) fn plain_path(url: &[u8]) -> Option<Path<'_>> {
     if url.len() <= LANES || url.len() > MAX_URL_BYTES {
         return None;
     }
@@ -33,27 +34,29 @@ pub(crate) fn plain_path(url: &[u8]) -> Option<&[u8]> {
         return None;
     };
 
-    // Windows overlap at the end, so that most URLs take one round whatever their length.
+    // Windows overlap at the end, so that most paths take one round whatever their length.
     let odd_after = |at: usize| {
-        let at = at.min(url.len() - LANES - 1);
-        let (before, bytes) = (Lanes::load(url, at), Lanes::load(url, at + 1));
+        let (before, bytes) = Lanes::load_pairs(url, at);
         bytes.odd() | bytes.equal(b'*') | (before.equal(b'/') & bytes.equal(b'.'))
     };
-    let mut at = 0;
-    while at + 1 < url.len() {
-        let odd = (1..5).fold(odd_after(at), |odd, window| odd | odd_after(at + window * LANES));
-        if odd.bits() != 0 {
+    let mut at = start;
+    loop {
+        if (odd_after(at) | odd_after(at + LANES) | odd_after(at + 2 * LANES)).bits() != 0 {
             return None;
         }
-        at += 5 * LANES;
+        at += 3 * LANES;
+        if at + 1 >= url.len() {
+            return Some(Path { text: url, start });
+        }
     }
-    Some(&url[start..])
 }
 
+/// Where a host of letters, digits and `-.:` ends, if a path follows.
 #[inline(always)]
 fn plain_host_end(url: &[u8], host: usize) -> Option<usize> {
-    let end =
-        simd::find(url, host, |bytes| bytes.equal(b'/') | bytes.equal(b'?') | bytes.equal(b';'));
+    let end = simd::find(url, host, |bytes| {
+        bytes.with_bits(0x20).outside(b'a', b'z') & (bytes.outside(b'-', b':') | bytes.equal(b'/'))
+    });
     (end > host && url.get(end) == Some(&b'/')).then_some(end)
 }
 

@@ -9,7 +9,8 @@ use crate::BINARY;
 
 #[test]
 fn console_examples_print_what_they_show() {
-    let pages = files_in(&project("docs")).into_iter().chain(["README.md", "README.zh.md"].map(project));
+    let pages =
+        files_in(&project("docs")).into_iter().chain(["README.md", "README.zh.md"].map(project));
     let search_path = format!(
         "{}:{}",
         Path::new(BINARY).parent().unwrap().display(),

@@ -2,14 +2,11 @@
 
 use std::cmp::Reverse;
 
-use super::{
-    ALLOW, ANCHORED, Entry, Matcher, NO_LINK, Precedence, RESPELT, SUFFIXED, first_byte_bit, glob,
-    head,
-};
+use super::path::{shared_by_heads, shared_length, word_at};
+use super::{ALLOW, ANCHORED, BLOCK, Entry, Matcher, NO_LINK, Precedence, RESPELT, SUFFIXED, glob};
 use crate::canonical;
 use crate::dialect::Choices;
-use crate::simd;
-use crate::syntax::{Key, Record};
+use crate::syntax::{Key, Record, Spelling};
 
 pub(crate) struct Builder {
     choices: Choices,
@@ -29,19 +26,31 @@ impl Builder {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, record: &Record, value: &[u8]) {
         // Every path starts with a slash, so other patterns match nothing.
         if !(value.starts_with(b"/") || (value.starts_with(b"*") && self.choices.modern)) {
             return;
         }
         let start = self.arena.len();
-        if !self.choices.modern {
-            canonical::push_path(value, &mut self.arena);
-        } else if record.canonical {
+        let length = if self.choices.modern && record.spelling != Spelling::Unknown {
             self.arena.extend_from_slice(value);
             self.file(record, start, value, 0);
-            return self.add_directory_of_index_page(record, start, value.len(), value);
+            value.len()
+        } else {
+            self.add_respelt(record, value)
+        };
+        if self.choices.google_faults && record.key == Key::Allow {
+            self.add_directory_of_index_page(record, start, length, value);
+        }
+    }
+
+    /// Gives the length of the pattern's canonical form.
+    #[inline(never)]
+    fn add_respelt(&mut self, record: &Record, value: &[u8]) -> usize {
+        let start = self.arena.len();
+        if !self.choices.modern {
+            canonical::push_path(value, &mut self.arena);
         } else if self.choices.google_faults {
             canonical::push_google_pattern(value, &mut self.arena);
         } else {
@@ -49,11 +58,10 @@ impl Builder {
         }
         let length = self.arena.len() - start;
         self.file_respelt(record, start, value);
-        self.add_directory_of_index_page(record, start, length, value);
+        length
     }
 
     /// For Google, `Allow: /a/index.html` also allows `/a/`.
-    #[inline]
     fn add_directory_of_index_page(
         &mut self,
         record: &Record,
@@ -61,10 +69,8 @@ impl Builder {
         length: usize,
         value: &[u8],
     ) {
-        if self.choices.google_faults
-            && record.key == Key::Allow
-            && let pattern = &self.arena[start..start + length]
-            && let Some(slash) = memchr::memrchr(b'/', pattern)
+        let pattern = &self.arena[start..start + length];
+        if let Some(slash) = memchr::memrchr(b'/', pattern)
             && pattern[slash..].starts_with(b"/index.htm")
         {
             let copy = self.arena.len();
@@ -86,7 +92,7 @@ impl Builder {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn file(&mut self, record: &Record, start: usize, pattern: &[u8], mut flags: u32) {
         flags |= if record.key == Key::Allow { ALLOW } else { 0 };
         flags |= match pattern {
@@ -95,7 +101,10 @@ impl Builder {
             _ => 0,
         };
         let body = &pattern[..pattern.len() - usize::from(flags & SUFFIXED != 0)];
-        let star = simd::find(body, 0, |bytes| bytes.equal(b'*'));
+        let star = match record.spelling {
+            Spelling::Literal => body.len(),
+            _ => body.iter().position(|&byte| byte == b'*').unwrap_or(body.len()),
+        };
         let entry = |link| Entry {
             start: start as u32,
             len: pattern.len() as u32,
@@ -103,7 +112,7 @@ impl Builder {
             line_and_flags: record.line << 8 | flags,
         };
         if star == body.len() {
-            self.literals.push((head(body), entry(NO_LINK)));
+            self.literals.push((word_at(body, 1), entry(NO_LINK)));
         } else {
             self.wildcards.push((glob::pattern_signature(body), entry(star as u32)));
         }
@@ -111,24 +120,38 @@ impl Builder {
 
     pub fn finish(self) -> Matcher {
         let Self { choices: Choices { precedence, .. }, arena, mut literals, mut wildcards } = self;
-        literals.sort_unstable_by(|(left_head, left), (right_head, right)| {
-            let order = |entry: &Entry| {
-                (entry.body(&arena), entry.has(ANCHORED), Reverse(entry.rank(precedence)))
-            };
-            left_head.cmp(right_head).then_with(|| order(left).cmp(&order(right)))
-        });
+        sort_literals(&mut literals, &arena, precedence);
         link_prefixes(&mut literals, &arena, precedence);
-        wildcards.sort_unstable_by_key(|(_, entry)| Reverse(entry.rank(precedence)));
+        if let Some(strongest) =
+            (0..wildcards.len()).max_by_key(|&at| wildcards[at].1.rank(precedence))
+        {
+            wildcards.swap(0, strongest);
+        }
 
         let all = || literals.iter().chain(&wildcards);
+        let shared =
+            |block: &[(u64, Entry)]| block.iter().fold(!0, |bits, (pairs, _)| bits & pairs);
         Matcher {
             entries: all().map(|&(_, entry)| entry).collect(),
-            keys: all().map(|&(key, _)| key).collect(),
-            first_bytes: literals.iter().fold(0, |bits, &(head, _)| bits | first_byte_bit(head)),
+            keys: all().map(|&(key, _)| key).chain(wildcards.chunks(BLOCK).map(shared)).collect(),
+            openings: literals.iter().fold(0, |bits, &(head, _)| bits | super::opening_bit(head)),
             literals: literals.len() as u32,
             arena: arena.into(),
             precedence,
         }
+    }
+}
+
+/// By their bodies, and equal ones with the strongest that is not anchored first.
+fn sort_literals(literals: &mut [(u64, Entry)], arena: &[u8], precedence: Precedence) {
+    // Numbers sort without a branch, and most heads differ.
+    literals.sort_unstable_by_key(|&(head, _)| head);
+    for alike in literals.chunk_by_mut(|left, right| left.0 == right.0).filter(|run| run.len() > 1)
+    {
+        alike.sort_unstable_by(|(_, left), (_, right)| {
+            let rest = |entry: &Entry| (entry.has(ANCHORED), Reverse(entry.rank(precedence)));
+            left.body(arena).cmp(right.body(arena)).then_with(|| rest(left).cmp(&rest(right)))
+        });
     }
 }
 
@@ -137,16 +160,19 @@ fn link_prefixes(literals: &mut Vec<(u64, Entry)>, arena: &[u8], precedence: Pre
     let mut kept = 0usize;
     for at in 0..literals.len() {
         let (head, mut entry) = literals[at];
-        let body = entry.body(arena);
         let mut link = kept.checked_sub(1).map_or(NO_LINK, |previous| previous as u32);
+        // Each rule that may be its prefix is a prefix of the one before it.
+        let shared = match literals.get(link as usize) {
+            Some((other_head, other)) if *other_head == head => {
+                shared_length(other.body(arena), entry.body(arena))
+            }
+            Some((other_head, _)) => shared_by_heads(*other_head, head),
+            None => 0,
+        };
         let outranked = loop {
-            let Some((other_head, other)) = literals.get(link as usize) else { break false };
-            let other_body = other.body(arena);
-            let covers = if other.has(ANCHORED) {
-                body == other_body
-            } else {
-                super::is_prefix(other_body, *other_head, body, head)
-            };
+            let Some((_, other)) = literals.get(link as usize) else { break false };
+            let covers = other.body_len() <= shared
+                && (!other.has(ANCHORED) || other.body_len() == entry.body_len());
             if covers {
                 break other.rank(precedence) >= entry.rank(precedence);
             }

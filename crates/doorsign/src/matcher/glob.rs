@@ -3,6 +3,7 @@
 //! Each piece between stars is matched at its leftmost place, which is never worse than a later
 //! one. So there is no backtracking, and the time is linear in the path.
 
+use super::Path;
 use crate::simd::{self, LANES, Lanes};
 
 /// Whether the canonical `pattern` matches the start of `path`.
@@ -10,7 +11,7 @@ pub fn matches(pattern: &[u8], path: &[u8]) -> bool {
     let body = pattern.strip_suffix(b"$").unwrap_or(pattern);
     let anchored = body.len() < pattern.len();
     match memchr::memchr(b'*', body) {
-        Some(star) => matches_from(body, star, anchored, path),
+        Some(star) => matches_from(body, star, anchored, Path::whole(path)),
         None if anchored => path == body,
         None => path.starts_with(body),
     }
@@ -18,11 +19,11 @@ pub fn matches(pattern: &[u8], path: &[u8]) -> bool {
 
 /// The same for a pattern without its `$`, whose first `*` is at `star`.
 #[inline]
-pub(super) fn matches_from(body: &[u8], star: usize, anchored: bool, path: &[u8]) -> bool {
-    if star > path.len() || !same(&path[..star], &body[..star]) {
+pub(super) fn matches_from(body: &[u8], star: usize, anchored: bool, path: Path<'_>) -> bool {
+    if star > path.bytes().len() || !same(path.bytes(), &body[..star]) {
         return false;
     }
-    let (mut pieces, mut from) = (&body[star + 1..], star);
+    let (mut pieces, mut from, path) = (&body[star + 1..], path.start + star, path.text);
     loop {
         let end = pieces.iter().position(|&byte| byte == b'*').unwrap_or(pieces.len());
         let is_last = end == pieces.len();
@@ -67,14 +68,37 @@ fn end_of(piece: &[u8], path: &[u8], mut from: usize) -> Option<usize> {
 
 #[inline(always)]
 fn pair_bit(first: u8, second: u8) -> u64 {
-    1 << (first.wrapping_mul(9).wrapping_add(second) & 63)
+    PAIR_BITS[usize::from(first.wrapping_mul(9).wrapping_add(second))]
 }
 
-/// One bit for each pair of neighbouring bytes. A path holds every pair of a pattern it matches.
+/// One bit for each pair of neighbouring bytes, and perhaps more. A path holds every pair of a
+/// pattern that it matches.
 #[inline]
-pub(super) fn signature(path: &[u8]) -> u64 {
-    path.windows(2).fold(0, |bits, pair| bits | pair_bit(pair[0], pair[1]))
+pub(super) fn signature(path: Path<'_>) -> u64 {
+    let Some(last) = path.text.len().checked_sub(LANES + 1) else {
+        return path.bytes().windows(2).fold(0, |bits, pair| bits | pair_bit(pair[0], pair[1]));
+    };
+    let (mut bits, mut at) = (0, path.start);
+    loop {
+        let (firsts, seconds) = Lanes::load_pairs(path.text, at);
+        bits |=
+            firsts.mix(seconds).iter().fold(0, |bits, &pair| bits | PAIR_BITS[usize::from(pair)]);
+        if at >= last {
+            return bits;
+        }
+        at += LANES;
+    }
 }
+
+/// Looking a bit up takes fewer instructions than shifting it into place.
+static PAIR_BITS: [u64; 256] = {
+    let (mut bits, mut pair) = ([0; 256], 0);
+    while pair < 256 {
+        bits[pair] = 1 << (pair % 64);
+        pair += 1;
+    }
+    bits
+};
 
 pub(super) fn pattern_signature(body: &[u8]) -> u64 {
     let pairs = body.windows(2).filter(|pair| pair[0] != b'*' && pair[1] != b'*');

@@ -1,13 +1,16 @@
 //! The compiled rules of one robot, and the search for the one that decides.
 //!
 //! All patterns live in one arena. Rules with no inner `*` are sorted, so that a binary search on
-//! their first bytes finds the longest prefix. The rest stand in order of precedence behind a
-//! signature of their byte pairs, which rules most of them out with one instruction each.
+//! their first bytes finds the longest prefix. The rest stand behind a signature of their byte
+//! pairs, which rules most of them out with one instruction each.
 
 mod build;
 pub(crate) mod glob;
+mod path;
 
 pub(crate) use build::Builder;
+pub(crate) use path::Path;
+use path::{shared_by_heads, shared_length};
 
 /// Which of several matching rules decides.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -39,6 +42,8 @@ const SUFFIXED: u32 = 4;
 /// The pattern as the file wrote it follows in the arena, up to a line feed.
 const RESPELT: u32 = 8;
 const NO_LINK: u32 = u32::MAX;
+/// Neighbours in a file tend to be alike, so this many wildcard rules are first ruled out together.
+const BLOCK: usize = 16;
 
 impl Entry {
     #[inline]
@@ -58,7 +63,12 @@ impl Entry {
     /// The pattern without its suffix.
     #[inline]
     fn body<'a>(&self, arena: &'a [u8]) -> &'a [u8] {
-        &arena[self.start as usize..][..self.len as usize - usize::from(self.has(SUFFIXED))]
+        &arena[self.start as usize..][..self.body_len()]
+    }
+
+    #[inline]
+    fn body_len(&self) -> usize {
+        self.len as usize - usize::from(self.has(SUFFIXED))
     }
 
     /// Greater wins. Of equal rules, the earlier one is reported.
@@ -75,20 +85,21 @@ impl Entry {
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Matcher {
     arena: Box<[u8]>,
-    /// The literal rules, then the wildcard rules.
+    /// The literal rules, then the wildcard rules, of which the strongest is first.
     entries: Box<[Entry]>,
-    /// For each entry, its [`head`] or its [`glob::signature`].
+    /// For each entry, its [`Path::head`] or its [`glob::signature`]. Then, for each [`BLOCK`] of
+    /// wildcard rules, the bits that all their signatures have.
     keys: Box<[u64]>,
-    /// One bit for each first byte that a literal rule has after its slash.
-    first_bytes: u64,
+    /// The [`opening_bit`] of each literal rule. Other paths can only match `/`, which sorts first.
+    openings: u64,
     literals: u32,
     precedence: Precedence,
 }
 
 impl Matcher {
-    /// The rule that decides for `path`, which starts with `/`.
-    #[inline]
-    pub fn decide(&self, path: &[u8]) -> Option<&Entry> {
+    /// The rule that decides for `path`.
+    #[inline(always)]
+    pub fn decide(&self, path: Path<'_>) -> Option<&Entry> {
         let literal = self.best_literal(path);
         let floor = literal.map_or(0, |entry| entry.rank(self.precedence));
         match self.entries.get(self.literals as usize) {
@@ -99,62 +110,74 @@ impl Matcher {
         }
     }
 
-    #[inline]
-    fn best_literal(&self, path: &[u8]) -> Option<&Entry> {
+    #[inline(always)]
+    fn best_literal(&self, path: Path<'_>) -> Option<&Entry> {
         let literals = self.literals as usize;
         let (entries, heads) = (&self.entries[..literals], &self.keys[..literals]);
-        let path_head = head(path);
+        let (path_head, path) = (path.head(), path.bytes());
+        // Every rule that is a prefix of the path is a prefix of the last one that sorts before it.
         let mut at = 0;
-        if self.first_bytes & first_byte_bit(path_head) != 0 {
-            let mut end = heads.partition_point(|&head| head <= path_head);
-            if end > 1 && heads[end - 1] == path_head {
-                let start = heads[..end].partition_point(|&head| head < path_head);
-                end = start
-                    + entries[start..end].partition_point(|entry| entry.body(&self.arena) <= path);
-            }
-            at = end.wrapping_sub(1);
+        if self.openings & opening_bit(path_head) != 0 {
+            at = heads.partition_point(|&head| head <= path_head).checked_sub(1)?;
         }
-        // Every rule that is a prefix of the path is one of this entry's prefixes, or the entry.
+        let mut shared = shared_by_heads(*heads.get(at)?, path_head);
+        if heads[at] == path_head {
+            (at, shared) = self.last_before(path, at)?;
+        }
         // `Builder` dropped those that a prefix outranks, so the first match is the best.
         loop {
             let entry = entries.get(at)?;
-            let body = entry.body(&self.arena);
-            if is_prefix(body, heads[at], path, path_head)
-                && (!entry.has(ANCHORED) || body.len() == path.len())
-            {
+            let length = entry.body_len();
+            if length <= shared && (!entry.has(ANCHORED) || length == path.len()) {
                 return Some(entry);
             }
             at = entry.link as usize;
         }
     }
 
-    fn best_wildcard(&self, path: &[u8], floor: u64) -> Option<&Entry> {
-        let literals = self.literals as usize;
-        let absent = !glob::signature(path);
-        for (signatures, entries) in
-            self.keys[literals..].chunks(32).zip(self.entries[literals..].chunks(32))
-        {
-            let mut candidates = signatures
-                .iter()
-                .rev()
-                .fold(0u32, |bits, signature| bits << 1 | u32::from(signature & absent == 0));
-            while candidates != 0 {
-                let entry = &entries[candidates.trailing_zeros() as usize];
-                if entry.rank(self.precedence) <= floor {
-                    return None;
+    /// The last literal rule that sorts before `path` or equals it, and how many bytes the two
+    /// share. `last` is the last whose head is the path's.
+    #[inline(never)]
+    fn last_before(&self, path: &[u8], last: usize) -> Option<(usize, usize)> {
+        let compare = |entry: &Entry| {
+            let body = entry.body(&self.arena);
+            let shared = shared_length(body, path);
+            (body.get(shared) <= path.get(shared), shared)
+        };
+        if let (true, shared) = compare(&self.entries[last]) {
+            return Some((last, shared));
+        }
+        let first = self.keys[..last].partition_point(|&head| head < self.keys[last]);
+        let before = self.entries[first..last].partition_point(|entry| compare(entry).0);
+        let at = (first + before).checked_sub(1)?;
+        Some((at, compare(&self.entries[at]).1))
+    }
+
+    /// The best wildcard rule that outranks `floor`.
+    #[inline(never)]
+    fn best_wildcard(&self, path: Path<'_>, mut floor: u64) -> Option<&Entry> {
+        let entries = &self.entries[self.literals as usize..];
+        let (signatures, shared) = self.keys[self.literals as usize..].split_at(entries.len());
+        let (absent, mut best) = (!glob::signature(path), None);
+        for (group, shared) in shared.chunks(32).enumerate() {
+            for block in possible(shared, absent).map(|block| (32 * group + block) * BLOCK) {
+                let signatures = &signatures[block..signatures.len().min(block + BLOCK)];
+                for entry in possible(signatures, absent).map(|at| &entries[block + at]) {
+                    let (rank, star) = (entry.rank(self.precedence), entry.link as usize);
+                    if rank > floor
+                        && glob::matches_from(
+                            entry.body(&self.arena),
+                            star,
+                            entry.has(ANCHORED),
+                            path,
+                        )
+                    {
+                        (best, floor) = (Some(entry), rank);
+                    }
                 }
-                if glob::matches_from(
-                    entry.body(&self.arena),
-                    entry.link as usize,
-                    entry.has(ANCHORED),
-                    path,
-                ) {
-                    return Some(entry);
-                }
-                candidates &= candidates - 1;
             }
         }
-        None
+        best
     }
 
     pub fn entries(&self) -> &[Entry] {
@@ -180,31 +203,20 @@ impl Matcher {
     }
 }
 
-/// The eight bytes after the leading slash, padded with zeros, as a number that sorts as they do.
-#[inline]
-fn head(path: &[u8]) -> u64 {
-    let rest = path.get(1..).unwrap_or_default();
-    match (rest.first_chunk::<8>(), rest.first_chunk::<4>(), rest.last_chunk::<4>()) {
-        (Some(eight), ..) => u64::from_be_bytes(*eight),
-        (None, Some(first), Some(last)) => {
-            u64::from(u32::from_be_bytes(*first)) << 32
-                | u64::from(u32::from_be_bytes(*last)) << (64 - 8 * rest.len())
-        }
-        _ => rest
-            .iter()
-            .zip([56, 48, 40])
-            .fold(0, |head, (&byte, shift)| head | u64::from(byte) << shift),
-    }
-}
-
-#[inline]
-fn first_byte_bit(head: u64) -> u64 {
+/// One bit for the first byte after the slash.
+#[inline(always)]
+fn opening_bit(head: u64) -> u64 {
     1 << (head >> 56 & 63)
 }
 
-/// Whether `path` starts with `body`. Their heads settle it unless `body` is longer than a head.
-#[inline]
-fn is_prefix(body: &[u8], body_head: u64, path: &[u8], path_head: u64) -> bool {
-    let shared = ((body_head ^ path_head).leading_zeros() / 8) as usize;
-    body.len() <= shared + 1 || (shared == 8 && path.starts_with(body))
+/// The places of the signatures, at most 32, that have no `absent` bit. Testing them takes no branch.
+#[inline(always)]
+fn possible(signatures: &[u64], absent: u64) -> impl Iterator<Item = usize> {
+    let mut places =
+        signatures.iter().rfold(0u32, |places, pairs| 2 * places + u32::from(pairs & absent == 0));
+    std::iter::from_fn(move || {
+        let place = (places != 0).then_some(places.trailing_zeros() as usize)?;
+        places &= places - 1;
+        Some(place)
+    })
 }

@@ -1,5 +1,7 @@
 //! The keys of robots.txt, and the ways in which they are misspelt.
 
+use std::sync::LazyLock;
+
 use crate::bytes::starts_with_ignoring_case;
 
 /// What a line is about.
@@ -43,6 +45,9 @@ const KEYS: [(Key, &str, usize); 14] = [
     (Key::ContentUsage, "Content-Usage", 1),
     (Key::ContentSignal, "Content-Signal", 1),
 ];
+
+static LETTER_SETS: LazyLock<[u32; KEYS.len()]> =
+    LazyLock::new(|| KEYS.map(|(_, name, _)| letter_set(name.as_bytes())));
 
 /// No key, however misspelt, is longer.
 pub(super) const LONGEST_KEY: usize = 20;
@@ -105,16 +110,13 @@ impl Key {
         if word.len() > LONGEST_KEY || word.len() < 4 || !word.iter().all(fits) {
             return None;
         }
-        let letter_set =
-            |text: &[u8]| letters(text).fold(0u32, |set, letter| set | 1 << (letter - b'a'));
         let word_set = letter_set(word);
         let spelt = |text| letters(text).map(char::from).collect::<String>();
         KEYS.iter()
+            .zip(&*LETTER_SETS)
             // A slip changes at most two members of the set, which rules out most words cheaply.
-            .filter(|(_, name, slips)| {
-                (word_set ^ letter_set(name.as_bytes())).count_ones() as usize <= 2 * slips
-            })
-            .filter_map(|&(key, name, slips)| {
+            .filter(|&((.., slips), set)| (word_set ^ set).count_ones() as usize <= 2 * slips)
+            .filter_map(|(&(key, name, slips), _)| {
                 let word = spelt(word);
                 // "sallow" may be what is left of either rule, and "allowed" is no slip away.
                 let word = if key == Self::Allow { word.trim_end_matches("ed") } else { &word };
@@ -131,4 +133,8 @@ impl Key {
 
 fn letters(text: &[u8]) -> impl Iterator<Item = u8> {
     text.iter().filter(|byte| byte.is_ascii_alphabetic()).map(u8::to_ascii_lowercase)
+}
+
+fn letter_set(text: &[u8]) -> u32 {
+    letters(text).fold(0, |set, letter| set | 1 << (letter - b'a'))
 }

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use crate::bytes::{is_space, trim_range};
 use crate::limits::GOOGLE_LINE_BYTES;
+use crate::simd;
 
 /// One line of a text.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -19,9 +20,10 @@ impl Line {
     #[inline(always)]
     pub(super) fn at(text: &[u8], start: usize, from: usize) -> Self {
         let end = match text.get(from) {
-            None | Some(b'\n' | b'\r') => from,
+            Some(b'\n') => return Self { span: start..from, next: from + 1 },
+            None | Some(b'\r') => from,
             Some(_) => {
-                memchr::memchr2(b'\n', b'\r', &text[from..]).map_or(text.len(), |at| from + at)
+                simd::find_nearby(text, from, |bytes| bytes.equal(b'\n') | bytes.equal(b'\r'))
             }
         };
         let ending =

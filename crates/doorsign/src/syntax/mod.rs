@@ -9,6 +9,7 @@ mod text;
 
 pub use key::Key;
 pub use line::{Line, Parts, lines};
+pub(crate) use outline::Spelling;
 pub use outline::{Outline, Record, Run};
 pub use repair::{Change, Mend, Repair, Repairs};
 pub use text::{Text, looks_like_html};

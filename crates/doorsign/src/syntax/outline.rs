@@ -10,12 +10,21 @@ use crate::Dialect;
 pub struct Record {
     /// What it is about.
     pub key: Key,
-    /// The value is known to be in canonical form already, as a pattern.
-    pub(crate) canonical: bool,
+    pub(crate) spelling: Spelling,
     /// Its line in the file, from 1.
     pub line: u32,
     pub(super) start: u32,
     pub(super) end: u32,
+}
+
+/// What the reader saw of a value in passing, which spares looking at it again as a pattern.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Spelling {
+    Unknown,
+    /// It is in canonical form already.
+    Canonical,
+    /// And it has no `*`.
+    Literal,
 }
 
 impl Record {
@@ -165,7 +174,13 @@ impl<'a> Outline<'a> {
         let change = if key == Key::UserAgent { Change::InsertAbove } else { Change::InsertBelow };
         self.mends.push(Mend { line, change, text, repairs: Repairs::NONE.with(repair) });
         let start = self.keep_mended(value) as u32;
-        self.push(Record { key, canonical: false, line, start, end: start + value.len() as u32 });
+        self.push(Record {
+            key,
+            spelling: Spelling::Unknown,
+            line,
+            start,
+            end: start + value.len() as u32,
+        });
     }
 
     /// Stores repaired text, and gives the place by which records address it.

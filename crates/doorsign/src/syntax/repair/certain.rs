@@ -111,11 +111,17 @@ fn is_invisible(character: char) -> bool {
 
 /// How many bytes of spaces and zero-width marks `text` starts with.
 fn leading_invisible(text: &[u8]) -> usize {
+    if text.first().is_some_and(u8::is_ascii_graphic) {
+        return 0;
+    }
     let valid = text.utf8_chunks().next().map_or("", |chunk| chunk.valid());
     valid.len() - valid.trim_start_matches(is_invisible).len()
 }
 
 fn trailing_invisible(text: &[u8]) -> usize {
+    if text.last().is_some_and(u8::is_ascii_graphic) {
+        return 0;
+    }
     let last = text.utf8_chunks().last().filter(|chunk| chunk.invalid().is_empty());
     let valid = last.map_or("", |chunk| chunk.valid());
     valid.len() - valid.trim_end_matches(is_invisible).len()

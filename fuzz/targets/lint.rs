@@ -1,0 +1,31 @@
+//! A robots.txt. Fixing it must finish in one go, and write what the dialects read.
+
+#![no_main]
+
+use doorsign::Dialect;
+use doorsign::internal::{Key, Outline};
+use doorsign_lint::{Fixes, Linter};
+
+/// The records that decide anything, in order.
+fn reading(file: &[u8], dialect: Dialect) -> Vec<(Key, Vec<u8>)> {
+    let outline = Outline::read(file, dialect);
+    let deciding = |key: Key| key == Key::UserAgent || key.is_rule() || key.binds_agents_above();
+    let records = outline.records.iter().filter(|record| deciding(record.key));
+    records.map(|record| (record.key, outline.value(record).to_vec())).collect()
+}
+
+libfuzzer_sys::fuzz_target!(|file: &[u8]| {
+    let linter = Linter::new();
+    for finding in linter.lint(file) {
+        assert!(!finding.message.is_empty() && !finding.help.is_empty());
+        assert_eq!(finding.line.is_some(), finding.source.is_some(), "{finding:?}");
+        if let (Some(line), Some(_)) = (finding.line, finding.fix) {
+            assert_ne!(Linter::fix_one(file, finding.code, line).unwrap(), file, "{finding:?}");
+        }
+    }
+    for (fixes, dialect) in [(Fixes::Certain, Dialect::Standard), (Fixes::All, Dialect::Lenient)] {
+        let fixed = linter.fix(file, fixes).unwrap();
+        assert_eq!(reading(file, dialect), reading(&fixed, Dialect::Rfc9309), "{fixes:?}");
+        assert_eq!(linter.fix(&fixed, fixes).unwrap(), fixed, "{fixes:?}");
+    }
+});
