@@ -12,7 +12,8 @@ libfuzzer_sys::fuzz_target!(|log: &[u8]| {
     let (log, mut logs) = ([b"\n", log].concat(), Logs::new(Robots::parse(ROBOTS)));
     logs.read(&log[..], "log").unwrap();
     let report = logs.finish();
-    let lines = log.split(|&byte| byte == b'\n').filter(|line| !line.trim_ascii().is_empty());
+    let lines =
+        log.split(|byte| b"\r\n".contains(byte)).filter(|line| !line.trim_ascii().is_empty());
     assert_eq!(report.requests + report.damaged.count, lines.count() as u64);
 
     let of_robots: u64 = report.robots.iter().map(|robot| robot.requests).sum();

@@ -42,6 +42,8 @@ def test_the_routes_answer_as_the_commands_do(service, tmp_path):
     assert results == rows("check", *urls, *flags)
     assert [row["verdict"] for row in results] == ["disallow", "allow", "allow", "invalid"]
 
+    assert "line 3" in server.post("/v1/check", question)["warnings"][0]
+
     findings = server.post("/v1/lint", {"robots": ROBOTS})["findings"]
     assert findings and [row | {"file": str(file)} for row in findings] == rows("lint", file)
     fixed = server.post("/v1/lint", {"robots": ROBOTS, "fix": True})["fixed"]

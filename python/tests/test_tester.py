@@ -89,7 +89,25 @@ def test_loading_typing_fixing_and_downloading(visit, serve):
     saved = b"User-agent: *\r\nDisalow: /a\r\nDisallow: /b\r\nDisallow: /shoes"
     assert Path(download.value.path()).read_bytes() == saved
     page.click("#undo")
-    expect(page.locator("#robots")).to_have_value(file.replace("\r", ""))
+    expect(page.locator("#robots")).to_have_value(re.compile("Disallow: /b"))
+    while page.input_value("#robots") != file.replace("\r", ""):
+        page.click("#undo")
+    while page.is_enabled("#redo"):
+        page.keyboard.press("Control+Shift+Z")
+    assert page.input_value("#robots") == saved.decode().replace("\r", "")
+
+
+def test_a_file_in_another_encoding_loses_nothing_and_is_warned_of(visit):
+    page, text = visit(), "User-agent: *\nDisallow: /é"
+    for encoding, shown, warning in [
+        ("utf-16", text, "UTF-16"),
+        ("latin-1", text.replace("é", "%E9"), "not saved as UTF-8"),
+        ("utf-8-sig", text, "^$"),
+    ]:
+        file = {"name": "robots.txt", "mimeType": "text/plain", "buffer": text.encode(encoding)}
+        page.set_input_files("#file", file)
+        expect(page.locator("#robots")).to_have_value(shown)
+        expect(page.locator("#encoding")).to_have_text(re.compile(warning))
 
 
 def test_every_preset_changes_the_file(visit):

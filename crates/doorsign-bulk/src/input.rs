@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use crate::Error;
 
 /// A longer line is an error, since it has to be held whole.
-const LONGEST_LINE: usize = 64 << 20;
+pub(crate) const LONGEST_LINE: usize = 64 << 20;
 
 pub(crate) type Input<'a> = Box<dyn BufRead + Send + 'a>;
 

@@ -123,7 +123,9 @@ pub struct RefusedPage {
     /// False.
     fetch: bool,
     verdict: &'static str,
-    /// Why it was not fetched.
+    /// Why it was not fetched, as a stable code.
+    cause: &'static str,
+    /// Why, for people.
     reason: String,
     /// False.
     train: bool,
@@ -138,6 +140,11 @@ pub struct RefusedPage {
 
 impl From<&Answer> for RefusedPage {
     fn from(answer: &Answer) -> Self {
-        Self { verdict: answer.verdict().as_str(), reason: answer.reason(), ..Self::default() }
+        Self {
+            verdict: answer.verdict().as_str(),
+            cause: answer.cause().as_str(),
+            reason: answer.reason(),
+            ..Self::default()
+        }
     }
 }

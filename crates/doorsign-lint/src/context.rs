@@ -90,7 +90,11 @@ impl<'a> Context<'a> {
 pub(crate) struct Report<'a> {
     pub rule: &'static Rule,
     pub findings: &'a mut Vec<Finding>,
+    pub count: usize,
 }
+
+/// Or else a file of nothing but mistakes would take a hundred times its size in memory.
+const MOST_OF_A_RULE: usize = 10_000;
 
 impl Report<'_> {
     pub fn add(
@@ -99,6 +103,10 @@ impl Report<'_> {
         message: impl Into<String>,
     ) -> &mut Finding {
         let Rule { code, severity, help, .. } = *self.rule;
+        self.count += 1;
+        if self.count > MOST_OF_A_RULE {
+            self.findings.pop();
+        }
         self.findings.push_mut(Finding {
             code,
             severity,
@@ -108,5 +116,12 @@ impl Report<'_> {
             help: help.to_owned(),
             fix: self.rule.fix(),
         })
+    }
+
+    pub fn finish(self) {
+        if let Some(last) = self.findings.last_mut().filter(|_| self.count > MOST_OF_A_RULE) {
+            last.message +=
+                &format!(" ({} more like it are not listed)", self.count - MOST_OF_A_RULE);
+        }
     }
 }

@@ -50,11 +50,12 @@ impl Linter {
         let is_html = looks_like_html(&outline.text.bytes);
         let mut findings = Vec::new();
         for rule in self.rules().filter(|rule| !is_html || rule.code == rules::HTML_BODY) {
-            let report = &mut Report { rule, findings: &mut findings };
+            let mut report = Report { rule, findings: &mut findings, count: 0 };
             match rule.check {
-                Check::Repair(repair) => rules::report_repair(repair, &context, report),
-                Check::Own(check) => check(&context, report),
+                Check::Repair(repair) => rules::report_repair(repair, &context, &mut report),
+                Check::Own(check) => check(&context, &mut report),
             }
+            report.finish();
         }
         findings.sort_by_key(|finding| (finding.line, std::cmp::Reverse(finding.severity)));
         attach_sources(&mut findings, &outline.text.bytes);

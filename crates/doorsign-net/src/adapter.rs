@@ -13,6 +13,9 @@ impl Gate {
     /// is reported. It sends the Gate's User-Agent unless a request has its own.
     ///
     /// It takes the builder because a finished client follows redirects where no layer can see them.
+    /// A redirect to another origin drops the request's credentials, but the builder's default headers
+    /// go with every request, so keep credentials out of those.
+    ///
     /// A refused request fails with a [`FetchError`] inside `reqwest_middleware::Error::Middleware`.
     ///
     /// # Errors

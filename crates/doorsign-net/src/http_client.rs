@@ -68,9 +68,14 @@ impl HttpClient {
 
     fn explain(&self, error: reqwest::Error) -> String {
         if error.is_timeout() {
-            format!("it timed out after {} s", self.timeout.as_secs_f64())
-        } else {
-            describe(&error.without_url())
+            return format!("it timed out after {} s", self.timeout.as_secs_f64());
+        }
+        match describe(&error.without_url()) {
+            // What rustls says of an answer in plain text.
+            reason if reason.contains("InvalidContentType") => {
+                "the server does not speak https; try http://".to_owned()
+            }
+            reason => reason,
         }
     }
 }

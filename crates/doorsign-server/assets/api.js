@@ -13,9 +13,10 @@
  * @typedef {{findings: Finding[], finding_count: number, fixable: number, grid: Section[], schedules: Schedule[], changes: Changes}} Inspection
  * @typedef {{
  *   inspect: Inspection,
- *   load: {robots: string, url: string, exists: boolean, is_utf8: boolean},
- *   fix: {robots: string},
- *   preset: {robots: string},
+ *   load: {robots: string, encoding: string | null, url: string | null},
+ *   open: {robots: string, encoding: string | null},
+ *   fix: {robots: string, notes?: string[]},
+ *   preset: {robots: string, notes?: string[]},
  * }} Answers
  */
 

@@ -18,7 +18,13 @@ export const lines = () => area.value.split("\n");
 /** @param {string} file */
 export function setText(file) {
   lineEnd = file.match(/\r\n|\r|\n/)?.[0] ?? "\n";
+  const before = area.value;
   area.value = file;
+  // The caret goes to where the text changed, and not to its end.
+  const after = area.value;
+  let same = 0;
+  while (same < before.length && before[same] === after[same]) same += 1;
+  area.setSelectionRange(same, same);
   refit();
 }
 

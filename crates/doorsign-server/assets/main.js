@@ -6,24 +6,21 @@ import { fill, find, make } from "./dom.js";
 import * as editor from "./editor.js";
 import { showFindings } from "./findings.js";
 import { showGrid } from "./grid.js";
+import * as history from "./history.js";
 import { showSchedules } from "./schedule.js";
 import { speak, words } from "./text.js";
 
 /** @import { Finding } from "./api.js" */
 
 const TYPING_PAUSE_MS = 120;
+const MOST_FILE_BYTES = 1 << 20;
 const root = document.documentElement;
 const urlBox = find("urls", HTMLTextAreaElement);
 const notice = find("notice", HTMLElement);
-const undo = find("undo", HTMLButtonElement);
 const presets = find("presets", HTMLDetailsElement);
 const signIn = find("sign-in", HTMLFormElement);
 const picker = find("file", HTMLInputElement);
 
-/** The file that edits are compared with. */
-let loaded = "";
-/** The states before each change that was not typed. @type {{text: string, loaded: string}[]} */
-const history = [];
 let [isAsking, isOutdated, pause] = [false, false, 0];
 
 /** @param {string} text @param {string} tone */
@@ -47,7 +44,8 @@ async function refresh() {
   if (isAsking) return;
   isAsking = true;
   root.ariaBusy = "true";
-  const robots = editor.text();
+  const { text: robots, loaded, encoding } = history.current();
+  fill(find("encoding", HTMLElement), [encoding && words.page[encoding]]);
   const urls = urlBox.value.split("\n").map((url) => url.trim()).filter(Boolean);
   try {
     const inspection = await ask("inspect", { robots, loaded, urls });
@@ -72,12 +70,19 @@ function refreshSoon() {
   pause = setTimeout(refresh, TYPING_PAUSE_MS);
 }
 
-/** @param {string} text @param {boolean} isNewFile */
-function replace(text, isNewFile) {
-  history.push({ text: editor.text(), loaded });
-  undo.disabled = false;
+/** @param {string} text @param {{encoding: string | null}} [newFile] */
+function replace(text, newFile) {
   editor.setText(text);
-  if (isNewFile) loaded = editor.text();
+  const origin = newFile ? { loaded: editor.text(), encoding: newFile.encoding } : history.current();
+  history.record({ ...origin, text: editor.text() }, false);
+  tell("");
+  refresh();
+}
+
+/** @param {number} direction */
+function step(direction) {
+  if (!history.step(direction)) return;
+  editor.setText(history.current().text);
   tell("");
   refresh();
 }
@@ -87,7 +92,9 @@ async function rewrite(route, question) {
   const before = editor.text();
   const answer = await ask(route, question).catch(complain);
   // What was typed in the meantime must not be lost.
-  if (answer && editor.text() === before) replace(answer.robots, false);
+  if (!answer || editor.text() !== before) return;
+  replace(answer.robots);
+  tell(answer.notes?.join("; ") ?? "", "warning");
 }
 
 /** @param {Finding} [finding] Without it, everything is fixed. */
@@ -143,28 +150,28 @@ find("load", HTMLFormElement).onsubmit = async (event) => {
   const file = await ask("load", { site: find("site", HTMLInputElement).value }).catch(complain);
   button.disabled = false;
   if (!file) return;
-  replace(file.robots, true);
-  if (file.is_utf8) tell(file.exists ? words.loaded(file.url) : words.page.noFile);
-  else tell(words.page.notUtf8, "warning");
+  replace(file.robots, file);
+  tell(file.url ? words.loaded(file.url) : words.page.noFile);
 };
 picker.onchange = async () => {
-  const file = picker.files?.[0];
-  if (!file) return;
-  const text = await file.text();
+  const chosen = picker.files?.[0];
   picker.value = "";
-  replace(text, true);
-  if (text.includes("\uFFFD")) tell(words.page.notUtf8, "warning");
-  else tell(words.loaded(file.name));
+  if (!chosen) return;
+  if (chosen.size > MOST_FILE_BYTES) return tell(words.page.tooLarge, "error");
+  const file = await ask("open", { bytes: [...new Uint8Array(await chosen.arrayBuffer())] }).catch(complain);
+  if (!file) return;
+  replace(file.robots, file);
+  tell(words.loaded(chosen.name));
 };
-undo.onclick = () => {
-  const earlier = history.pop();
-  if (!earlier) return;
-  editor.setText(earlier.text);
-  loaded = earlier.loaded;
-  undo.disabled = !history.length;
-  tell("");
-  refresh();
-};
+find("undo", HTMLElement).onclick = () => step(-1);
+find("redo", HTMLElement).onclick = () => step(1);
+document.addEventListener("keydown", (event) => {
+  const key = event.ctrlKey || event.metaKey ? event.key.toLowerCase() : "";
+  const isInOtherField = event.target instanceof HTMLInputElement || event.target === urlBox;
+  if (isInOtherField || (key !== "z" && key !== "y")) return;
+  event.preventDefault();
+  step(key === "y" || event.shiftKey ? 1 : -1);
+});
 signIn.addEventListener("submit", (event) => {
   event.preventDefault();
   useToken(find("token", HTMLInputElement).value);
@@ -183,9 +190,10 @@ find("fix-all", HTMLElement).onclick = () => fix();
 find("language", HTMLElement).onclick = () => prefer("language", words.code === "en" ? "zh" : "en");
 find("theme", HTMLElement).onclick = () => prefer("theme", isDark() ? "light" : "dark");
 urlBox.oninput = refreshSoon;
-editor.onInput(refreshSoon);
+editor.onInput(() => {
+  history.record({ ...history.current(), text: editor.text() }, true);
+  refreshSoon();
+});
 
 applyPreferences();
-loaded = await (await fetch("assets/example.txt")).text();
-editor.setText(loaded);
-refresh();
+replace(await (await fetch("assets/example.txt")).text(), { encoding: null });

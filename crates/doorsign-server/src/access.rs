@@ -38,12 +38,11 @@ impl Access {
             scheme.eq_ignore_ascii_case("bearer")
                 && given.trim().as_bytes().ct_eq(token.as_bytes()).into()
         });
-        is_right.then_some(()).ok_or_else(|| {
-            Problem::new(
-                StatusCode::UNAUTHORIZED,
-                "send the server's token as Authorization: Bearer TOKEN",
-            )
-        })
+        let detail = given.map_or(
+            "send the server's token as Authorization: Bearer TOKEN",
+            |_| "the token is wrong",
+        );
+        is_right.then_some(()).ok_or_else(|| Problem::new(StatusCode::UNAUTHORIZED, detail))
     }
 
     fn is_listed(&self, name: &str) -> bool {

@@ -44,6 +44,11 @@ impl<'a> Inspector<'a> {
         self.0.matcher.decide(crate::matcher::Path::whole(path)).map(|entry| self.describe(entry))
     }
 
+    /// About how many bytes [`decide`](Self::decide) may have to compare, the path's own aside.
+    pub fn cost_of_deciding(self) -> usize {
+        64 + self.0.matcher.wildcard_count() / 2
+    }
+
     /// Whether a URL's path meets the rules exactly as `path`.
     pub fn keeps(self, path: &[u8]) -> bool {
         let url = [b"https://h", path].concat();

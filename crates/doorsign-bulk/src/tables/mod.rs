@@ -118,8 +118,13 @@ impl Job {
                         .take(50)
                         .map(|name| doorsign::internal::excerpt(name.as_bytes()))
                         .collect();
+                    let advice = if names.iter().any(|name| name.contains("://")) {
+                        "; add a header row, or give a plain list the extension .txt"
+                    } else {
+                        ""
+                    };
                     Error::new(format!(
-                        "there is no column {wanted:?}; the columns are {}",
+                        "there is no column {wanted:?}; the columns are {}{advice}",
                         shown.join(", ")
                     ))
                 })

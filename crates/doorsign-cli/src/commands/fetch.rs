@@ -83,6 +83,11 @@ pub fn run(args: &Args) -> Result<Status> {
         "{} captured, {unreachable} of them unreachable; {earlier} were there already, and {left} are left",
         count(fetched, "origin")
     ));
+    if earlier > 0 {
+        terminal::note(
+            "an origin that failed earlier is not asked again; use a new --warc for that",
+        );
+    }
     Ok(if left > 0 { Status::No } else { Status::Yes })
 }
 

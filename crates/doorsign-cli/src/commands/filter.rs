@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::time::SystemTime;
 
-use anyhow::Result;
+use anyhow::{Result, bail, ensure};
 use doorsign::{Agent, Dialect, Purpose, Use};
 use doorsign_bulk::{Captures, Filter, Job, RowVerdict, When};
 use serde_json::{Value, json};
@@ -61,8 +61,12 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Status> {
+    ensure!(args.output.as_os_str() != "-", "the summary goes to stdout, so give -o a file's name");
+    if let Some(purpose) = args.agents.iter().find_map(|name| name.parse::<Purpose>().ok()) {
+        bail!("{purpose} is a purpose and no robot's name; write --purpose {purpose}");
+    }
     let target = args.output.canonicalize().ok();
-    anyhow::ensure!(
+    ensure!(
         target.is_none() || args.robots.iter().all(|path| path.canonicalize().ok() != target),
         "the output would overwrite the captures"
     );
@@ -117,5 +121,6 @@ pub fn run(args: &Args) -> Result<Status> {
         hosts.iter().try_for_each(|(host, refused)| writeln!(out, "{refused:>12}  {host}"))?;
     }
     out.flush()?;
+    ensure!(rows == 0 || summary.invalid.count < rows, "no row could be judged");
     Ok(Status::Yes)
 }

@@ -110,3 +110,27 @@ fn names_and_paths_stay_text_in_the_reports() {
     doorsign(&["logs", "README.md", "--robots", "examples/robots.txt"])
         .assert_refused("log format");
 }
+
+#[test]
+fn a_stray_quote_or_a_mistaken_flag_lets_no_row_through() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = |name| folder.path().join(name).to_str().unwrap().to_owned();
+    let (table, out, captures) = (path("in.csv"), path("out.csv"), path("captures"));
+    std::fs::create_dir(&captures).unwrap();
+    std::fs::write(path("captures/h.example.txt"), "User-agent: *\nDisallow: /x\n").unwrap();
+    let filter = |rows: &str, agent, out| {
+        std::fs::write(&table, format!("url,text\n{}", rows.replace('@', "https://h.example/")))
+            .unwrap();
+        doorsign(&["filter", &table, "--robots", &captures, "--agent", agent, "-o", out])
+    };
+
+    let ran = filter("@a,\"two\nlines\"\n@b,\"5 inch\n@x,c\n@y,7\"\n", "Bot", &out);
+    assert!(ran.status == 0 && ran.stderr.contains("row 2, where a quote is left open"), "{ran:?}");
+    assert_eq!(
+        std::fs::read_to_string(&out).unwrap(),
+        "url,text\nhttps://h.example/a,\"two\nlines\"\n"
+    );
+    assert_eq!(filter("@b,\"5 inch\n@x,c\n", "Bot", &out).status, 2);
+    filter("@a,b", "ai-training", &out).assert_refused("--purpose ai-training");
+    filter("@a,b", "Bot", "-").assert_refused("a file's name");
+}

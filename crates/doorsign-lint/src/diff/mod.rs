@@ -11,6 +11,9 @@ use indexmap::IndexMap;
 use crate::rules::minute;
 use paths::Budget;
 
+/// What it takes to compile and compare two policies, however small, in the steps of a [`Budget`].
+const COST_OF_A_PAIR: usize = 8000;
+
 /// What a [`Change`] is about.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 #[non_exhaustive]
@@ -160,7 +163,7 @@ impl Differ {
             budget.undecided = false;
             if budget.spend(0) {
                 let [old, new] = files.each_ref().map(|file| file.for_agent(members[0].1));
-                budget.spend(4 * (old.memory_bytes() + new.memory_bytes()));
+                budget.spend(COST_OF_A_PAIR + 16 * (old.memory_bytes() + new.memory_bytes()));
                 for change in self.compare(&old, &new, &mut budget) {
                     shared.entry(change).or_default().extend(members);
                 }
@@ -233,7 +236,14 @@ impl Differ {
 fn have_same_effect(old: &Schedule, new: &Schedule) -> bool {
     let at =
         |schedule: &Schedule, time| (schedule.interval_at(time), schedule.opens_at(time).is_some());
-    old == new || (0..24 * 60).map(minute).all(|time| at(old, time) == at(new, time))
+    // Nothing changes but where a window starts or ends.
+    let windows = [old, new].into_iter().flat_map(|schedule| {
+        let of_rates = schedule.request_rates().iter().filter_map(|rate| rate.window);
+        of_rates.chain(schedule.visit_times().iter().copied())
+    });
+    let edges = windows.flat_map(|window| [window.first_minute(), window.last_minute() + 1]);
+    let edges: BTreeSet<u16> = edges.chain([0]).collect();
+    old == new || edges.into_iter().map(minute).all(|time| at(old, time) == at(new, time))
 }
 
 /// Each statement on its own, so that rewording one is no change.

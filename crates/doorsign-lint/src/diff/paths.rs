@@ -76,8 +76,9 @@ pub(crate) fn compare_readings<'a>(
     search.found
 }
 
-fn ever_decides(policy: Inspector<'_>, rule: &Compiled<'_>) -> bool {
-    witnesses(rule.pattern).any(|path| policy.decide(&path).as_ref() == Some(rule))
+fn ever_decides(policy: Inspector<'_>, rule: &Compiled<'_>, budget: &mut Budget) -> bool {
+    budget.spend(policy.cost_of_deciding() + rule.pattern.len())
+        && witnesses(rule.pattern).any(|path| policy.decide(&path).as_ref() == Some(rule))
 }
 
 fn meaning<'a>(rule: &Compiled<'a>) -> (&'a [u8], bool) {
@@ -127,16 +128,23 @@ impl<'a> Search<'a, '_> {
             let rivals = others.iter().filter(|rule| rule.allows == allows);
             let rivals = rivals.filter(|rule| {
                 !rule.pattern.contains(&b'*')
-                    || ever_decides(Inspector(self.policies[1 - side]), rule)
+                    || ever_decides(Inspector(self.policies[1 - side]), rule, self.budget)
             });
             let shapes = rivals.flat_map(|rule| {
                 rooted(rule.pattern).zip(std::iter::repeat(own_ranks.get(&meaning(rule)).copied()))
             });
             allows.then(|| (b"/*".to_vec(), None)).into_iter().chain(shapes).collect::<Vec<_>>()
         });
-        let cost_of_a_check = 64 + (rules.len() + others.len()) / 8;
-        'rules: for rule in rules.iter().filter(|rule| ever_decides(inspector, rule)) {
+        let cost_of_a_check =
+            self.policies.iter().map(|policy| Inspector(policy).cost_of_deciding()).sum::<usize>();
+        'rules: for rule in rules {
+            if !ever_decides(inspector, rule, self.budget) {
+                continue;
+            }
             for own in rooted(rule.pattern) {
+                if !self.budget.spend(opposed[usize::from(rule.allows)].len() / 4) {
+                    return;
+                }
                 // Where a rival outranks the rule in its own policy too, the rule decides nothing.
                 for (other, _) in opposed[usize::from(rule.allows)]
                     .iter()

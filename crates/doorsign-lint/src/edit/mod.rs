@@ -182,7 +182,13 @@ impl Editor {
             }
         }
         let file = if document.text == before { file.as_ref().to_vec() } else { document.bytes() };
-        Ok(Edited { notes: self.notes(&file, &agents), file })
+        let mut notes = self.notes(&file, &agents);
+        if str::from_utf8(&before).is_err()
+            && self.rules.iter().any(|(_, pattern)| !pattern.is_ascii())
+        {
+            notes.push("the new rules are in UTF-8, but the rest of the file is not".to_owned());
+        }
+        Ok(Edited { notes, file })
     }
 
     fn edit_group(&self, document: &mut Document, agent: &Agent) {
@@ -262,11 +268,13 @@ impl Editor {
         let others = if self.agents.is_empty() { robots.agents() } else { Vec::new() };
         let policies: Vec<_> = agents
             .iter()
-            .chain(others.iter().take(MOST_ASKED))
+            .chain(others.iter().filter(|agent| !self.admitted.contains(agent)).take(MOST_ASKED))
             .map(|agent| (agent.name(), robots.for_agent(agent)))
             .collect();
         let disallowed = self.rules.iter().filter(|(key, _)| *key == Key::Disallow);
-        let notes = disallowed.filter_map(|(_, pattern)| {
+        let whole_site = self.blocked.iter().any(|agent| agent.name() == "*").then_some("/");
+        let patterns = disallowed.map(|(_, pattern)| pattern.as_str()).chain(whole_site);
+        let notes = patterns.filter_map(|pattern| {
             let path = witnesses(&canonical_pattern(pattern.as_bytes())).next()?;
             let unreached = policies.iter().filter(|(_, policy)| {
                 Inspector(policy).decide(&path).is_none_or(|rule| rule.allows)

@@ -76,7 +76,8 @@ pub(super) fn agents(value: &str) -> Result<Vec<Agent>, Error> {
     let resembles = |purpose: &Purpose| {
         purpose.as_str().len() > 6 && strsim::osa_distance(&spelt, purpose.as_str()) <= 2
     };
-    if spelt == "ai" || spelt.starts_with("ai-") || Purpose::ALL.iter().any(resembles) {
+    let is_use = spelt.parse::<doorsign::Use>().is_ok();
+    if spelt == "ai" || spelt.starts_with("ai-") || is_use || Purpose::ALL.iter().any(resembles) {
         let purposes: Vec<_> = Purpose::ALL.iter().map(|purpose| purpose.as_str()).collect();
         return refuse(value, format!("is no purpose; choose one of {}", purposes.join(", ")));
     }

@@ -3,6 +3,7 @@ use doorsign::internal::{Inspector, Key, canonical_pattern, excerpt, witnesses};
 use super::{Check, Rule};
 use crate::Severity;
 use crate::context::{Context, Report};
+use crate::diff::paths::Budget;
 
 pub(super) static RULE: Rule = Rule {
     code: "dead-rule",
@@ -16,6 +17,7 @@ pub(super) static RULE: Rule = Rule {
 };
 
 fn check(context: &Context<'_>, report: &mut Report<'_>) {
+    let mut budget = Budget::for_lint();
     for group in &context.groups {
         let inspector = Inspector(&group.policy);
         for record in context
@@ -25,6 +27,11 @@ fn check(context: &Context<'_>, report: &mut Report<'_>) {
             .filter(|record| record.key.is_rule() && !context.outline.value(record).is_empty())
         {
             let pattern = canonical_pattern(context.outline.value(record));
+            if !budget.spend(inspector.cost_of_deciding()) {
+                let message = "there are too many rules to look for dead ones from here on";
+                report.add(record.line, message).help("shorten the file").harmless_if(true);
+                return;
+            }
             let winners: Vec<_> =
                 witnesses(&pattern).filter_map(|path| inspector.decide(&path)).collect();
             if let Some(winner) = winners

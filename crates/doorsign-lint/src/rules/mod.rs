@@ -13,6 +13,7 @@ mod misspelt_agent;
 mod modern_syntax;
 mod name_google_cannot_match;
 mod not_at_root;
+mod not_utf_8;
 mod only_named_robots;
 mod overlapping_schedule;
 mod relative_sitemap;
@@ -41,6 +42,7 @@ pub(crate) const UTF_16: &str = "utf-16";
 static OWN_RULES: &[&Rule] = &[
     &html_body::RULE,
     &utf_16::RULE,
+    &not_utf_8::RULE,
     &file_name::RULE,
     &not_at_root::RULE,
     &too_large_for_google::RULE,

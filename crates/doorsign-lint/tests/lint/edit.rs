@@ -112,3 +112,14 @@ fn no_value_can_add_or_cut_a_directive() {
             && Editor::new().apply("<html>").is_err()
     );
 }
+
+#[test]
+fn a_use_is_no_robot_and_a_block_says_whom_it_misses() {
+    assert!(Editor::new().block("train-ai").unwrap_err().to_string().contains("ai-training"));
+    let notes =
+        |editor: Result<Editor, Error>, file: &[u8]| editor.unwrap().apply(file).unwrap().notes;
+    let file = b"User-agent: Foo\nAllow: /\n# caf\xE9\n";
+    assert!(notes(Editor::new().block("*"), file)[0].starts_with("/ is still open to Foo"));
+    assert!(notes(Editor::new().block("*").unwrap().admit("Foo"), file).is_empty());
+    assert!(notes(Editor::new().disallow("/é"), file).last().unwrap().contains("UTF-8"));
+}

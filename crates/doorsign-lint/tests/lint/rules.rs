@@ -13,6 +13,9 @@ fn lint_example(example: &str) -> Vec<Finding> {
         ["at", location] => Linter::new().location(location).lint(file),
         ["padded", "to", size, "KiB"] => Linter::new()
             .lint(format!("{file}{}", "#".repeat(size.parse::<usize>().unwrap() * 1024))),
+        [.., "Latin-1"] => {
+            Linter::new().lint(file.chars().map(|letter| letter as u8).collect::<Vec<_>>())
+        }
         ["saved", ..] => Linter::new().lint(
             format!("\u{FEFF}{file}")
                 .encode_utf16()
@@ -128,4 +131,15 @@ fn mistakes_that_other_linters_miss_are_caught() {
             "{name}"
         );
     }
+}
+
+#[test]
+fn findings_and_work_are_bounded_and_say_so() {
+    let findings = Linter::new().lint("x\n".repeat(10_005));
+    assert_eq!(findings.len(), 10_000);
+    assert!(findings[9_999].message.ends_with("(5 more like it are not listed)"));
+
+    let rules: String = (0..12_000).map(|number| format!("Disallow: /*p{number}q\n")).collect();
+    let findings = Linter::new().lint(format!("User-agent: *\n{rules}"));
+    assert!(findings.iter().any(|finding| finding.message.contains("too many rules")));
 }

@@ -5,7 +5,7 @@ use std::time::SystemTime;
 
 use axum::Json;
 use axum::extract::State;
-use doorsign::Policy;
+use doorsign::Robots;
 use doorsign_json::{Checked, Decision};
 use doorsign_net::internal::Site;
 use doorsign_net::{Answer, Gate};
@@ -39,6 +39,8 @@ pub struct CheckAnswer {
     /// One for each URL, in their order.
     #[schema(value_type = Vec<Checked>)]
     results: Rows,
+    /// The first lines of `robots` that concern the robot and were not understood.
+    warnings: Vec<String>,
 }
 
 /// May this robot fetch these URLs?
@@ -51,13 +53,14 @@ pub async fn check(
 ) -> Result<Json<CheckAnswer>, Problem> {
     fields::batch("urls", &request.urls, limits::BATCH)?;
     let time = fields::time(request.at.as_deref())?;
-    let results = match request.robots.take() {
+    Ok(Json(match request.robots.take() {
         Some(robots) => {
             service.clone().compute(move || request.by_file(&service, &robots, time)).await?
         }
-        None => request.by_sites(&service, time).await?,
-    };
-    Ok(Json(CheckAnswer { results }))
+        None => {
+            CheckAnswer { results: request.by_sites(&service, time).await?, warnings: Vec::new() }
+        }
+    }))
 }
 
 impl CheckRequest {
@@ -70,12 +73,25 @@ impl CheckRequest {
         }
     }
 
-    fn by_file(&self, service: &Service, robots: &str, time: SystemTime) -> Result<Rows, Problem> {
-        let robots = fields::robots_txt("robots", robots)?;
-        let site =
-            Site::local(Policy::parse_as(robots, &self.agent, fields::dialect(self.dialect)));
+    fn by_file(
+        &self,
+        service: &Service,
+        robots: &str,
+        time: SystemTime,
+    ) -> Result<CheckAnswer, Problem> {
+        let robots =
+            Robots::parse_as(fields::robots_txt("robots", robots)?, fields::dialect(self.dialect));
+        let site = Site::local(robots.for_agent(&self.agent));
         let answer = |url| site.clone().answer(completed(url).as_bytes(), time);
-        Rows::of(self.urls.iter().map(|url| self.row(service, url, &answer(url))))
+        Ok(CheckAnswer {
+            results: Rows::of(self.urls.iter().map(|url| self.row(service, url, &answer(url))))?,
+            warnings: robots
+                .notices(&self.agent)
+                .iter()
+                .take(10)
+                .map(ToString::to_string)
+                .collect(),
+        })
     }
 
     async fn by_sites(&self, service: &Service, time: SystemTime) -> Result<Rows, Problem> {

@@ -108,7 +108,10 @@ pub async fn report(
     let url = parse_url(&completed(&request.url))
         .map_err(|error| Problem::invalid(format!("url: {error}")))?;
     if !(100..1000).contains(&request.status) {
-        return Err(Problem::invalid(format!("status: {} is no HTTP status", request.status)));
+        return Err(Problem::invalid(format!(
+            "status: {} is no HTTP status; if none came, send 599",
+            request.status
+        )));
     }
     let retry_after = request.retry_after.map(|value| match value {
         RetryAfter::Seconds(seconds) => seconds.to_string(),

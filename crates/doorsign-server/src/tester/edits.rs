@@ -33,15 +33,33 @@ pub async fn load(
     if let Some(failure) = file.failure() {
         return Err(Problem::cannot_fetch(&url, failure));
     }
-    let text = Text::new(within_limit(file.body().unwrap_or_default())?);
-    let is_utf8 = text.bom.is_none_or(|encoding| encoding.name() == "UTF-8")
-        && str::from_utf8(&text.bytes).is_ok();
-    Ok(Json(json!({
-        "robots": String::from_utf8_lossy(&text.bytes),
-        "url": file.url(),
-        "exists": file.body().is_some(),
-        "is_utf8": is_utf8,
-    })))
+    let mut loaded = as_text(file.body().unwrap_or_default())?;
+    loaded["url"] = file.body().and(file.url()).into();
+    Ok(Json(loaded))
+}
+
+#[derive(Deserialize)]
+pub struct Open {
+    bytes: Vec<u8>,
+}
+
+pub async fn open(Body(request): Body<Open>) -> Result<Json<Value>, Problem> {
+    as_text(&request.bytes).map(Json)
+}
+
+/// Bytes that are not UTF-8 become escapes, which lose nothing and match the same URLs.
+fn as_text(file: &[u8]) -> Result<Value, Problem> {
+    let text = Text::new(within_limit(file)?);
+    let mut robots = String::new();
+    for chunk in text.bytes.utf8_chunks() {
+        robots.push_str(chunk.valid());
+        robots.extend(chunk.invalid().iter().map(|byte| format!("%{byte:02X}")));
+    }
+    let encoding = match text.bom {
+        Some(encoding) if encoding.name() != "UTF-8" => Some("wasUtf16"),
+        _ => (robots.len() != text.bytes.len()).then_some("wasNotUtf8"),
+    };
+    Ok(json!({"robots": robots, "encoding": encoding}))
 }
 
 #[derive(Deserialize)]
@@ -110,7 +128,7 @@ pub async fn preset(
             Some(robots) => editor.apply(within_limit(robots.as_bytes())?)?,
             None => editor.create(),
         };
-        Ok(Json(json!({"robots": String::from_utf8_lossy(&edited.file)})))
+        Ok(Json(json!({"robots": String::from_utf8_lossy(&edited.file), "notes": edited.notes})))
     };
     service.compute(work).await
 }

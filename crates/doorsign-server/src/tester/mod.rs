@@ -37,7 +37,7 @@ macro_rules! assets {
 
 pub fn routes() -> Router<Arc<Service>> {
     let assets = assets!("style.css" "icon.svg" "example.txt" "main.js" "api.js" "dom.js" "editor.js"
-        "findings.js" "grid.js" "changes.js" "schedule.js" "text.js" "text-en.js" "text-zh.js");
+        "history.js" "findings.js" "grid.js" "changes.js" "schedule.js" "text.js" "text-en.js" "text-zh.js");
     let files = assets.into_iter().chain([("/", include_str!("../../assets/index.html"))]);
     files
         .fold(Router::new(), |router, (path, text)| {
@@ -45,6 +45,7 @@ pub fn routes() -> Router<Arc<Service>> {
         })
         .route("/tester/inspect", post(inspect))
         .route("/tester/load", post(edits::load))
+        .route("/tester/open", post(edits::open))
         .route("/tester/fix", post(edits::fix))
         .route("/tester/preset", post(edits::preset))
 }

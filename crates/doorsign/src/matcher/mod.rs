@@ -180,6 +180,10 @@ impl Matcher {
         best
     }
 
+    pub fn wildcard_count(&self) -> usize {
+        self.entries.len() - self.literals as usize
+    }
+
     pub fn entries(&self) -> &[Entry] {
         &self.entries
     }

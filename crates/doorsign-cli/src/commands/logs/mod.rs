@@ -128,6 +128,14 @@ pub fn run(args: &Args) -> Result<Status> {
         })?;
     }
     rows.flush()?;
+    for robot in report.robots.iter().filter(|robot| robot.too_fast > 0) {
+        if Crawler::find(&robot.agent).is_some_and(|known| known.obeys_crawl_delay == Some(false)) {
+            terminal::note(format_args!(
+                "{} is known not to read Crawl-delay; 429 or 503 slows it",
+                robot.agent
+            ));
+        }
+    }
     let (robots, requests) =
         (count(report.robots.len(), "robot"), count(report.requests as usize, "request"));
     terminal::note(format_args!("{robots} in {requests}. {FORGERY} --ranges tells them apart."));

@@ -175,6 +175,11 @@ impl ValkeyStore {
     }
 }
 
+/// One that no other process will choose.
+fn unique_number() -> u64 {
+    uuid::Uuid::new_v4().as_u64_pair().1
+}
+
 /// Ends a permit that may have been granted to an asker who never heard so.
 struct InDoubt<'a> {
     store: &'a ValkeyStore,
@@ -197,7 +202,7 @@ impl Store for ValkeyStore {
     }
 
     async fn claim(&self, origin: &str) -> Result<Option<Claim>, Unavailable> {
-        let owner = fastrand::u64(..);
+        let owner = unique_number();
         if !self.hold(origin, owner, LEASE).await? {
             return Ok(None);
         }
@@ -224,7 +229,7 @@ impl Store for ValkeyStore {
     }
 
     async fn take_slot(&self, host: &str, ask: Ask) -> Result<Slot, Unavailable> {
-        let number = fastrand::u64(..);
+        let number = unique_number();
         let mut doubt = InDoubt { store: self, host, permit: None };
         let take = |pace: &mut Pace, now| {
             let slot = pace.take(now, ask, number);
