@@ -3,7 +3,7 @@
 #![no_main]
 
 use doorsign::Robots;
-use doorsign_bulk::Logs;
+use doorsign_bulk::internal::Logs;
 
 const ROBOTS: &str = "User-agent: *\nDisallow: /a\nCrawl-delay: 5\nVisit-time: 0100-0559\n";
 

@@ -18,7 +18,10 @@ fn entries(input: impl Read + Send) -> Vec<SitemapEntry> {
 libfuzzer_sys::fuzz_target!(|file: &[u8]| {
     let whole = entries(file);
     for SitemapEntry { url, .. } in &whole {
-        assert!(url.starts_with("http") && !url.contains(char::is_control), "{url:?}");
+        assert!(
+            url.to_lowercase().starts_with("http") && !url.contains(char::is_control),
+            "{url:?}"
+        );
     }
     if !file.starts_with(b"\x1F\x8B") {
         let (start, rest) =

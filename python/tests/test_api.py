@@ -77,7 +77,7 @@ def test_a_page_gives_its_directives_and_links():
 def test_lint_fix_and_diff():
     body = "User-agent: *\nDisllow: /a /b\n"
     assert [finding.code for finding in doorsign.lint(body)] == ["misspelt-key", "several-paths"]
-    fixed = doorsign.fix(body, likely=True)
+    fixed = doorsign.fix(body, fix_all=True)
     assert fixed == b"User-agent: *\nDisallow: /a\nDisallow: /b\n"
     changes = doorsign.diff("", fixed, agents=["Foo"])
     assert [(change.path, change.new_line) for change in changes] == [("/a", 2), ("/b", 3)]

@@ -22,7 +22,6 @@ use std::path::{Path, PathBuf};
 
 pub use captures::Captures;
 pub use filter::{Filter, Judgement, RowVerdict, When};
-pub use logs::{AddressRanges, Day, LogReport, Logs, RobotReport};
 pub use summary::{Skipped, Summary};
 pub use tables::Job;
 
@@ -30,6 +29,7 @@ pub use tables::Job;
 #[doc(hidden)]
 pub mod internal {
     pub use crate::captures::{Outcome, Record, read_warc};
+    pub use crate::logs::{AddressRanges, Day, LogReport, Logs, RobotReport};
     pub use crate::tables::arrow::{BatchFilter, each_text, times};
     pub use crate::tables::{Layout, read_column};
     pub use crate::time::rfc3339;

@@ -30,7 +30,6 @@ mod transport;
 mod warc;
 
 pub use answer::Answer;
-pub use audit::{Audit, Conflict};
 pub use crawl::{Crawl, CrawlEvent, Outcome, Visit};
 pub use error::{Error, FetchError};
 pub use gate::{Gate, GateBuilder, Permit};
@@ -43,6 +42,7 @@ pub use transport::Response;
 pub mod internal {
     pub use crate::address::is_public;
     pub use crate::answer::Site;
+    pub use crate::audit::{Audit, Conflict};
     pub use crate::clock::Clock;
     pub use crate::gate::{Download, Internals, Lookup};
     pub use url::Url;

@@ -76,6 +76,7 @@ impl Response {
     }
 
     /// "HTTP 503 Service Unavailable"
+    #[doc(hidden)]
     pub fn status_line(&self) -> String {
         status_line(self.status)
     }

@@ -74,13 +74,13 @@ pub fn lint<'py>(body: &Object<'py>, ignore: Option<&Object<'py>>) -> PyResult<V
         .collect()
 }
 
-/// The file with the certain fixes made, and with `likely` the likely ones too.
+/// The file with the certain fixes made, and with `fix_all` the likely ones too.
 #[pyfunction]
-#[pyo3(signature = (body, *, likely = false, ignore = None))]
-pub fn fix(body: &Object<'_>, likely: bool, ignore: Option<&Object<'_>>) -> PyResult<Vec<u8>> {
+#[pyo3(signature = (body, *, fix_all = false, ignore = None))]
+pub fn fix(body: &Object<'_>, fix_all: bool, ignore: Option<&Object<'_>>) -> PyResult<Vec<u8>> {
     let (linter, file) = (linter(ignore)?, bytes(body, "body")?);
     body.py()
-        .detach(|| linter.fix(file, if likely { Fixes::All } else { Fixes::Certain }))
+        .detach(|| linter.fix(file, if fix_all { Fixes::All } else { Fixes::Certain }))
         .map_err(value_error)
 }
 

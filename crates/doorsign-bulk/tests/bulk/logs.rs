@@ -1,7 +1,7 @@
 use std::time::{Duration, UNIX_EPOCH};
 
 use doorsign::Robots;
-use doorsign_bulk::{AddressRanges, LogReport, Logs};
+use doorsign_bulk::internal::{AddressRanges, LogReport, Logs};
 use doorsign_testkit::server::gzip;
 use doorsign_testkit::shared;
 use serde_json::json;

@@ -6,7 +6,8 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use doorsign::internal::complete_url;
 use doorsign_net::internal::parse_url;
-use doorsign_net::{Audit, Conflict, Crawl, Gate};
+use doorsign_net::internal::{Audit, Conflict};
+use doorsign_net::{Crawl, Gate};
 use serde_json::json;
 
 use super::crawl::{Extent, drive};

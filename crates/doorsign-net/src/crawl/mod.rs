@@ -136,7 +136,7 @@ impl Crawl {
                 Some(Done::Page(site, result)) => self.finish_page(&site, result),
                 Some(Done::Sitemap(sitemaps, item)) => self.read_sitemap(sitemaps, item),
                 None => {
-                    self.report_rest(Outcome::PageLimit);
+                    self.report_rest(Outcome::MaxPages);
                     return self.events.pop_front();
                 }
             }
@@ -151,8 +151,8 @@ impl Crawl {
         for (lead, outcome) in self.frontier.drain(outcome) {
             let reason = match outcome {
                 Outcome::Nofollow => "Every link to it says nofollow.".to_owned(),
-                Outcome::TooDeep => format!("It is past the depth limit of {}.", self.max_depth),
-                Outcome::PageLimit => format!("The page limit of {} was reached.", self.max_pages),
+                Outcome::MaxDepth => format!("It is past the depth limit of {}.", self.max_depth),
+                Outcome::MaxPages => format!("The page limit of {} was reached.", self.max_pages),
                 _ => "The crawl was stopped.".to_owned(),
             };
             self.events.push_back(CrawlEvent::Visit(Box::new(lead.into_visit(outcome, reason))));
@@ -290,7 +290,7 @@ impl Crawl {
                     .zip(permissions.as_ref())
                     .and_then(|(page, permissions)| page.links(permissions).ok());
                 for link in links.filter(|_| response.is_success()).into_iter().flatten() {
-                    let too_deep = (lead.depth >= self.max_depth).then_some(Outcome::TooDeep);
+                    let too_deep = (lead.depth >= self.max_depth).then_some(Outcome::MaxDepth);
                     if let Ok(url) = parse_url(&link.url) {
                         self.add(
                             onward(url, lead.depth + 1, 0),

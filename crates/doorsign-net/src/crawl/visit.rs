@@ -24,9 +24,9 @@ pub enum Outcome {
     /// But for its escapes, or by Clean-param, it is a page that was already seen.
     Duplicate,
     /// It is more links away from a start than the limit.
-    TooDeep,
+    MaxDepth,
     /// The page limit was reached first.
-    PageLimit,
+    MaxPages,
     /// The crawl was stopped first.
     Interrupted,
 }
@@ -42,8 +42,8 @@ impl Outcome {
             Self::Nofollow => "nofollow",
             Self::OffSite => "off-site",
             Self::Duplicate => "duplicate",
-            Self::TooDeep => "max-depth",
-            Self::PageLimit => "max-pages",
+            Self::MaxDepth => "max-depth",
+            Self::MaxPages => "max-pages",
             Self::Interrupted => "interrupted",
         }
     }

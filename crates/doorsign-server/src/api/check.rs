@@ -123,10 +123,12 @@ impl CheckRequest {
             let url = doorsign_net::internal::parse_url(&completed(&self.urls[place]));
             url.is_ok_and(|url| origins.insert(url.origin()))
         });
-        let fetch = async |place: usize| service.prepare(gate, &completed(&self.urls[place])).await;
+        let fetch = |place: usize| async move {
+            service.prepare(gate, &completed(&self.urls[place])).await
+        };
         stream::iter(places)
             .map(Ok)
-            .try_for_each_concurrent(limits::FETCHES_OF_REQUEST, |place| fetch(place))
+            .try_for_each_concurrent(limits::FETCHES_OF_REQUEST, fetch)
             .await
     }
 }

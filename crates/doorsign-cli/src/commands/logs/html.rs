@@ -1,6 +1,6 @@
 //! The report as one page that loads nothing and runs nothing.
 
-use doorsign_bulk::{LogReport, RobotReport};
+use doorsign_bulk::internal::{LogReport, RobotReport};
 
 use super::{FORGERY, date, label};
 use crate::terminal::safe;

@@ -8,7 +8,7 @@ use std::time::SystemTime;
 
 use anyhow::{Context, Result, ensure};
 use doorsign::{Crawler, Dialect, Robots};
-use doorsign_bulk::{AddressRanges, Logs, RobotReport};
+use doorsign_bulk::internal::{AddressRanges, Logs, RobotReport};
 use serde_json::json;
 
 use crate::network::Fetching;
