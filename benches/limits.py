@@ -61,7 +61,7 @@ CASES: list[tuple[str, str, Maker, int, bool]] = [
         50 * MIB,
         True,
     ),
-    (FILTER, "one line", one_url, 64 * MIB, True),
+    (FILTER, "one line", lambda size: b"https://h/\n" + one_url(size), 64 * MIB, True),
     (FILTER, "URLs", lines(b"", b"https://example.com/%d\n"), 100 * MIB, False),
     ("logs FILE --robots examples/robots.txt", "robots", lines(b"", REQUEST), 100 * MIB, False),
 ]

@@ -93,13 +93,15 @@ pub fn write(diff: &Diff, format: TableFormat) -> io::Result<()> {
 
 /// Those of `all` that are in `agents`, by naming whichever side is the exception.
 fn whom(agents: &[String], all: &[String]) -> String {
-    let listed: std::collections::HashSet<&String> = agents.iter().collect();
-    let others: Vec<&str> =
-        all.iter().filter(|agent| !listed.contains(agent)).map(String::as_str).collect();
     match agents {
         [star] if star == "*" => "any robot".to_owned(),
-        [star, ..] if star == "*" && others.is_empty() => "every robot".to_owned(),
-        [star, ..] if star == "*" => format!("every robot but {}", some_names(others.into_iter())),
+        [star, ..] if star == "*" && agents.len() == all.len() => "every robot".to_owned(),
+        [star, ..] if star == "*" => {
+            let listed: std::collections::HashSet<&String> = agents.iter().collect();
+            let others: Vec<&str> =
+                all.iter().filter(|agent| !listed.contains(agent)).map(String::as_str).collect();
+            format!("every robot but {}", some_names(others.into_iter()))
+        }
         _ => some_names(agents.iter().map(String::as_str)),
     }
 }

@@ -13,6 +13,8 @@ use paths::Budget;
 
 /// What it takes to compile and compare two policies, however small, in the steps of a [`Budget`].
 const COST_OF_A_PAIR: usize = 8000;
+/// For each robot that a change names. It bounds the result, which may be robots times rules.
+const COST_OF_A_NAME: usize = 250;
 
 /// What a [`Change`] is about.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -165,6 +167,9 @@ impl Differ {
                 let [old, new] = files.each_ref().map(|file| file.for_agent(members[0].1));
                 budget.spend(COST_OF_A_PAIR + 16 * (old.memory_bytes() + new.memory_bytes()));
                 for change in self.compare(&old, &new, &mut budget) {
+                    if !budget.spend(COST_OF_A_NAME * members.len()) {
+                        break;
+                    }
                     shared.entry(change).or_default().extend(members);
                 }
             }

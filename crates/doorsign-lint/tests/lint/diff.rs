@@ -140,3 +140,11 @@ fn against_brute_force_no_difference_is_missed_or_invented() {
     }
     assert!((200..1000).contains(&differing));
 }
+
+#[test]
+fn a_result_of_robots_times_rules_is_cut_short_and_says_so() {
+    let agents: String = (0..5000).map(|number| format!("User-agent: bot{number}\n")).collect();
+    let rules: String = (0..1000).map(|number| format!("Disallow: /{number}/\n")).collect();
+    let diff = Differ::new().dialect(doorsign::Dialect::Standard).diff("", agents + &rules);
+    assert!((100..1000).contains(&diff.changes.len()) && diff.undecided.len() == 5000);
+}
