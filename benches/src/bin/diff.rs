@@ -40,8 +40,12 @@ fn main() {
         lints.push(start.elapsed().as_secs_f64());
         if let Some(new) = changed(&site.body) {
             let start = Instant::now();
-            undecided += usize::from(!Differ::new().diff(&site.body, new).undecided.is_empty());
+            let diff = Differ::new().diff(&site.body, new);
             diffs.push(start.elapsed().as_secs_f64());
+            if !diff.undecided.is_empty() {
+                undecided += 1;
+                eprintln!("undecided: the file for {}", site.urls[0]);
+            }
         }
     }
     println!("| Figure | Measured |\n|---|--:|");

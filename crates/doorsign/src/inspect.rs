@@ -46,7 +46,7 @@ impl<'a> Inspector<'a> {
 
     /// About how many bytes [`decide`](Self::decide) may have to compare, the path's own aside.
     pub fn cost_of_deciding(self) -> usize {
-        64 + self.0.matcher.wildcard_count() / 2
+        32 + self.0.matcher.wildcard_count() / 2
     }
 
     /// Whether a URL's path meets the rules exactly as `path`.
