@@ -17,11 +17,12 @@ class Site:
     of those for successive requests. A status of None drops the connection."""
 
     def __init__(self, pages, address):
-        self.log = []
+        self.log, self.headers = [], []
         site = self
 
         class Handler(BaseHTTPRequestHandler):
             def do_GET(self):
+                site.headers.append(self.headers)
                 earlier = site.paths().count(self.path)
                 site.log.append((self.path, time.monotonic()))
                 reply = pages.get(self.path, (404, {}, "") if self.path == "/robots.txt" else "")

@@ -96,6 +96,22 @@ def test_with_no_setting_at_all_requests_are_a_second_apart(serve):
     assert least_gap(site) > 1 - SLACK
 
 
+def test_robots_txt_after_a_redirect_gets_the_password_of_the_proxy(serve, monkeypatch):
+    first, second = serve({}).origin, serve({}).origin
+    proxy = serve(
+        {
+            f"{first}/": (302, {"Location": f"{second}/x"}, ""),
+            f"{second}/robots.txt": STAR + "Disallow: /x",
+        }
+    )
+    for name in ["NO_PROXY", "no_proxy"]:
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("http_proxy", proxy.origin.replace("//", "//me:pw@"))
+    crawl([f"{first}/"])
+    assert proxy.paths() == [f"{first}/robots.txt", f"{first}/", f"{second}/robots.txt"]
+    assert {headers["Proxy-Authorization"] for headers in proxy.headers} == {"Basic bWU6cHc="}
+
+
 def test_the_parser_works_alone(serve):
     site = serve(
         {"/robots.txt": "\ufeffUser-agent: ExampleBot\nDisallow: /x", "/": links("x", "y")}

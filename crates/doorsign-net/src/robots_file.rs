@@ -41,7 +41,8 @@ pub fn next_step(response: &mut Response, redirects: usize) -> Step {
         (_, Some(_)) if redirects >= MOST_REDIRECTS => Step::Absent,
         (_, Some(target)) => target.map_or_else(Step::Unreachable, Step::Follow),
         (304, _) => Step::Unchanged,
-        (400..=428 | 430..=499, _) => Step::Absent,
+        // A 407 comes from the caller's proxy, so it says nothing about the site.
+        (status @ 400..=499, _) if ![407, 429].contains(&status) => Step::Absent,
         (200..=205 | 207..=299, _) => {
             response.gunzip(MAX_ROBOTS_BYTES);
             // Past the limit the first part counts, unless it would allow everything for want of

@@ -29,6 +29,10 @@ logger = logging.getLogger("doorsign.scrapy")
 
 # Past this many waiting requests, Scrapy takes no more from its scheduler.
 _MOST_STEPPED_ASIDE = 10_000
+# robots.txt is fetched as the page would be. Scrapy moves a proxy's password from the meta to the
+# header, and notes in `_auth_proxy` which proxy it is for, so that no other gets it.
+_KEPT_META = ["proxy", "_auth_proxy"]
+_KEPT_HEADERS = ["User-Agent", "Proxy-Authorization"]
 _ROBOTS_META = {
     "dont_obey_robotstxt": True,
     "dont_redirect": True,
@@ -140,12 +144,12 @@ class Keeper:
 
     async def _fetch(self, download: _core.Download, request: Request) -> None:
         stats, body = self.crawler.stats, None
-        meta = {key: request.meta[key] for key in ["proxy"] if key in request.meta} | _ROBOTS_META
-        own_agent = [("User-Agent", value) for value in request.headers.getlist("User-Agent")]
+        meta = {key: request.meta[key] for key in _KEPT_META if key in request.meta} | _ROBOTS_META
+        kept = [(name, value) for name in _KEPT_HEADERS for value in request.headers.getlist(name)]
         stats.inc_value("robotstxt/request_count")
         while body is None:
             url, validators = download.request()
-            headers = [*validators, *own_agent]
+            headers = [*validators, *kept]
             fetch = Request(url, NO_CALLBACK, headers=headers, meta=meta, priority=1000)
             try:
                 response = await self.crawler.engine.download_async(fetch)

@@ -50,7 +50,7 @@ async fn a_client_error_allows_everything() {
 
 #[tokio::test]
 async fn an_overloaded_or_broken_server_allows_nothing() {
-    for status in [429, 500, 503, 599, 206, 302, 304] {
+    for status in [407, 429, 500, 503, 599, 206, 302, 304] {
         assert_eq!(causes(Reply::status(status)).await, UNREACHABLE, "{status}");
     }
     for fault in [Fault::Dropped, Fault::CutOff] {
