@@ -1,9 +1,12 @@
 //! Parquet, with each core decoding, judging and encoding a row group of its own.
 
+mod schema;
+
 use std::fs::File;
 use std::path::Path;
 
-use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ParquetRecordBatchReaderBuilder};
+use arrow_schema::Schema;
+use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
 use parquet::arrow::arrow_writer::compute_leaves;
 use parquet::arrow::{ArrowWriter, ProjectionMask};
 use parquet::basic::Compression;
@@ -29,7 +32,9 @@ pub(super) fn filter(
     output: &File,
     progress: Progress<'_>,
 ) -> Result<Summary, Error> {
-    let metadata = ArrowReaderMetadata::load(&File::open(input)?, Default::default())?;
+    let file = File::open(input)?;
+    let original = schema::Original::of(&file)?;
+    let metadata = original.reader_metadata(&file)?;
     let batches = BatchFilter::new(job, filter, metadata.schema())?;
     let groups = metadata.metadata().row_groups();
     let compression = groups
@@ -39,10 +44,11 @@ pub(super) fn filter(
     // URLs hardly repeat, so a dictionary for them would be built only to be given up.
     let properties = WriterProperties::builder()
         .set_compression(compression)
-        .set_column_dictionary_enabled(job.column.as_str().into(), false)
-        .build();
+        .set_column_dictionary_enabled(job.column.as_str().into(), false);
+    let added = Schema::new(&batches.schema.fields()[metadata.schema().fields().len()..]);
+    let options = original.writer_options(&added, properties)?;
     let (mut writer, factory) =
-        ArrowWriter::try_new(output, batches.schema.clone(), Some(properties))?
+        ArrowWriter::try_new_with_options(output, batches.schema.clone(), options)?
             .into_serialized_writer()?;
 
     let filter_group = |&(group, mut rows_before): &(usize, u64)| {
