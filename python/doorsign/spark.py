@@ -20,11 +20,12 @@ from doorsign import _core
 
 __all__ = ["annotate"]
 
-_RECORD = "url string, seconds long, outcome string, target string, body binary"
+_RECORD = "url string, seconds long, outcome string, target string, body binary, digest string"
 _ADDED = (
     "robots_verdict string, robots_agent string, robots_rule string, robots_line long, "
     "robots_captured timestamp"
 )
+_WARC_ENDINGS = (".warc", ".warc.gz", ".warc.zst")
 _ORIGIN, _PARTS, _PART, _TASK = (f"_robots_{name}" for name in ("origin", "parts", "part", "task"))
 
 
@@ -127,7 +128,7 @@ def _records(spark: SparkSession, captures: DataFrame | str | os.PathLike[str]) 
         return as_text.mapInArrow(from_tables, _RECORD).localCheckpoint()
     root = Path(captures).resolve()
     found = root.rglob("*") if root.is_dir() else [root]
-    paths = [(str(path),) for path in found if path.name.endswith((".warc", ".warc.gz"))]
+    paths = [(str(path),) for path in found if path.name.lower().endswith(_WARC_ENDINGS)]
     if not paths:
         raise ValueError(f"there is no WARC file at {captures}")
     files = spark.createDataFrame(paths, "path string").repartition(len(paths))
@@ -145,4 +146,7 @@ def _records_by_origin(records: DataFrame, origins: DataFrame) -> DataFrame:
         if newest.isEmpty():
             break
         wanted = wanted.union(newest)
-    return wanted.join(records, "url")
+    # A revisit record leads to a digest, under which any one copy of the body will do.
+    bodies = records.join(redirects.select(F.col("target").alias("digest")), "digest", "semi")
+    bodies = bodies.dropDuplicates(["digest"]).withColumn("url", F.col("digest"))
+    return wanted.join(records.unionByName(bodies), "url")

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from datetime import datetime, timezone
 from decimal import Decimal
+from hashlib import sha1
 
 import doorsign
 import duckdb
@@ -41,12 +42,14 @@ def day(number):
 
 @pytest.fixture(scope="module")
 def warcs(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("warcs")
+    folder, stored = tmp_path_factory.mktemp("warcs"), set()
     for number, (url, status, location, body, when) in enumerate(CAPTURES):
-        block = f"HTTP/1.1 {status} -\r\nLocation: {location or ''}\r\n\r\n{body}"
-        head = (
-            f"WARC-Type: response\r\nWARC-Target-URI: {url}\r\nWARC-Date: {day(when).isoformat()}"
-        )
+        # As in a deduplicated archive, each body is stored once.
+        kind, kept = ("revisit", "") if body and body in stored else ("response", body)
+        stored.add(body)
+        block = f"HTTP/1.1 {status} -\r\nLocation: {location or ''}\r\n\r\n{kept}"
+        head = f"WARC-Type: {kind}\r\nWARC-Target-URI: {url}\r\nWARC-Date: {day(when).isoformat()}"
+        head += f"\r\nWARC-Payload-Digest: sha1:{sha1(body.encode()).hexdigest()}"
         with (folder / f"{number % 3}.warc").open("a", newline="") as file:
             file.write(f"WARC/1.0\r\n{head}\r\nContent-Length: {len(block)}\r\n\r\n{block}\r\n\r\n")
     return folder
@@ -82,6 +85,31 @@ def test_parquet_keeps_its_types_and_equals_arrow(tmp_path, warcs, table):
         assert len(written) == (
             3000 if annotate else robots.counts["allow"] + robots.counts["unknown"]
         )
+
+
+def filtered(source, warcs, *flags):
+    """The path of `source`'s rows, filtered into a file or folder beside it."""
+    target = source.with_name(f"out{len(flags)}{source.suffix}")
+    command = [sys.executable, "-m", "doorsign", "filter", source, "-o", target, "--robots", warcs]
+    subprocess.run([*command, "--agent", "GPTBot", *flags], check=True)
+    return str(target)
+
+
+@pytest.mark.parametrize("codec", ["brotli", "gzip", "lz4", "uncompressed"])
+def test_parquet_from_duckdb_keeps_types_that_arrow_would_change(tmp_path, warcs, codec):
+    source = tmp_path / "in.parquet"
+    columns = """'https://new.example/' AS url, uuid() AS id, [uuid()] AS ids, '{}'::JSON AS meta,
+        INTERVAL '14 months 3 days' AS age, -1.5::DECIMAL(20, 2) AS price, 1.5::DECIMAL(9, 2) AS tax,
+        TIMETZ '12:00:00+00' AS noon, MAP {'a': {'b': [1, NULL]}} AS nested, {'a': 1}::VARIANT AS any"""
+    options = f"COMPRESSION {codec}, KV_METADATA {{licence: 'CC0'}}"
+    duckdb.sql(f"COPY (SELECT {columns} FROM range(3)) TO '{source}' ({options})")
+
+    def seen(path):
+        rows = duckdb.sql(f"FROM '{path}'")
+        notes = duckdb.sql(f"SELECT key, value FROM parquet_kv_metadata('{path}')")
+        return rows.types, rows.select("COLUMNS(*)::VARCHAR").fetchall(), notes.fetchall()
+
+    assert seen(filtered(source, warcs)) == seen(source)
 
 
 def test_polars_and_duckdb_give_the_same_rows(warcs, table):
@@ -131,3 +159,16 @@ def test_spark_equals_one_machine_row_for_row(spark, warcs, table, source):
     spread = doorsign.spark.annotate(urls, captures, ["GPTBot"], rows_per_task=400, **options)
     alone = doorsign.Filter(warcs, ["GPTBot"]).apply(table, annotate=True, **options)
     assert spread.toArrow().sort_by("id").to_pylist() == alone.to_pylist()
+
+
+def test_spark_reads_its_own_parquet_after_filtering(spark, tmp_path, warcs):
+    rows = spark.sql("""SELECT 'https://new.example/' AS url, TIMESTAMP '9999-12-31' AS until,
+        array(TIMESTAMP '2024-05-01 12:00:00.123456') AS seen, CAST(-1.5 AS DECIMAL(30, 2)) price""")
+    source = tmp_path / "in"
+    rows.write.parquet(str(source))
+    assert pq.ParquetFile(next(source.glob("*.parquet"))).schema[1].physical_type == "INT96"
+    plain, annotated = (
+        spark.read.parquet(filtered(source, warcs, *flags)) for flags in [[], ["--annotate"]]
+    )
+    assert plain.dtypes == rows.dtypes and plain.toArrow().to_pylist() == rows.toArrow().to_pylist()
+    assert annotated.select("robots_verdict").first()[0] == "unknown"

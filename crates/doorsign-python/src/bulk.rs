@@ -91,6 +91,10 @@ fn export_records(records: &[Record]) -> PyResult<Batches> {
         ("outcome", Arc::new(StringArray::from(kinds))),
         ("target", Arc::new(StringArray::from(targets))),
         ("body", Arc::new(LargeBinaryArray::from(bodies))),
+        (
+            "digest",
+            Arc::new(records.iter().map(|record| record.digest.as_ref()).collect::<StringArray>()),
+        ),
     ])
 }
 
@@ -116,7 +120,7 @@ fn import_records(data: &Object<'_>) -> PyResult<Captures> {
                 "unchanged" => Outcome::Unchanged,
                 _ => Outcome::Unreachable,
             };
-            captures.add(Record { url: text(url), time, outcome });
+            captures.add(Record::bare(text(url), time, outcome));
         }
     }
     Ok(captures)

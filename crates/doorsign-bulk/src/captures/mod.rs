@@ -1,5 +1,6 @@
 //! What sites' robots.txt files said, and when.
 
+mod message;
 mod record;
 mod warc;
 
@@ -73,7 +74,7 @@ impl Captures {
         }
         let damaged = captures.read_warcs(&warcs, &|url| origin_of_robots(url).is_some())?;
         captures.damaged.merge(damaged);
-        // An archive may hold whole sites. Other URLs are read only once a redirect leads to them.
+        // An archive may hold whole sites. The rest is read only once a redirect or a revisit leads there.
         let mut asked = HashSet::new();
         for _ in 0..MOST_REDIRECTS {
             let targets =
@@ -99,7 +100,15 @@ impl Captures {
         wanted: &(dyn Fn(&str) -> bool + Sync),
     ) -> Result<Skipped, Error> {
         let shared = std::sync::Mutex::new(self);
-        let add = |record| shared.lock().expect("adding never panics").add(record);
+        let add = |mut record: Record| {
+            let mut captures = shared.lock().expect("adding never panics");
+            if let Some(digest) = record.digest.take().filter(|digest| wanted(digest)) {
+                captures.add(Record::bare(digest, None, record.outcome.clone()));
+            }
+            if wanted(&record.url) {
+                captures.add(record);
+            }
+        };
         let read: Vec<_> = paths
             .par_iter()
             .map(|path| read_warc(path, wanted, &mut &add))
@@ -120,17 +129,17 @@ impl Captures {
         let urls = ["http", "https"]
             .map(|scheme| parse_url(&format!("{scheme}://{host}/robots.txt")).ok());
         for url in urls.iter().flatten() {
-            self.add(Record {
-                url: Record::key(url.clone()),
-                time: None,
-                outcome: Outcome::Rules(robots_txt.into()),
-            });
+            self.add(Record::bare(
+                Record::key(url.clone()),
+                None,
+                Outcome::Rules(robots_txt.into()),
+            ));
         }
         urls[0].is_some()
     }
 
     #[doc(hidden)]
-    pub fn add(&mut self, Record { url, time, mut outcome }: Record) {
+    pub fn add(&mut self, Record { url, time, mut outcome, .. }: Record) {
         if let Outcome::Rules(text) = &mut outcome {
             self.texts.insert(text.clone());
             *text = self.texts.get(text).unwrap_or(text).clone();
@@ -211,5 +220,6 @@ fn host_of(path: &Path) -> Option<&str> {
 
 fn is_warc(path: &Path) -> bool {
     let name = path.to_string_lossy().to_ascii_lowercase();
-    name.ends_with(".warc") || name.ends_with(".warc.gz")
+    // zstd is not read, but to pass over such a file would leave its sites unknown without a word.
+    [".warc", ".warc.gz", ".warc.zst"].iter().any(|ending| name.ends_with(ending))
 }

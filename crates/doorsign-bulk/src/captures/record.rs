@@ -14,7 +14,7 @@ pub enum Outcome {
     Unchanged,
     /// There is no file.
     Absent,
-    /// Look at this URL instead.
+    /// Look at this URL, or at the body with this digest, instead.
     Redirect(String),
     /// This is the file.
     Rules(Arc<[u8]>),
@@ -29,6 +29,8 @@ pub struct Record {
     pub time: Option<i64>,
     /// What the answer means.
     pub outcome: Outcome,
+    /// The key by which a revisit record can refer to this body.
+    pub digest: Option<String>,
 }
 
 impl Record {
@@ -41,7 +43,17 @@ impl Record {
             Step::Absent => Outcome::Absent,
             Step::Unreachable(_) => Outcome::Unreachable,
         };
-        Self { url: Self::key(response.url), time, outcome }
+        Self::bare(Self::key(response.url), time, outcome)
+    }
+
+    /// One that no revisit record can refer to.
+    pub fn bare(url: String, time: Option<i64>, outcome: Outcome) -> Self {
+        Self { url, time, outcome, digest: None }
+    }
+
+    /// A digest as a key that no URL has.
+    pub(super) fn digest_key(digest: &str) -> String {
+        format!("digest:{}", digest.to_ascii_uppercase())
     }
 
     /// The spelling by which records are joined.

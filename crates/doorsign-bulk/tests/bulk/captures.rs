@@ -11,11 +11,16 @@ use crate::{BLOCK_X, write};
 /// A response record made on this day of 2024, such as `05-01`.
 fn record(url: &str, day: &str, head: &str, body: impl AsRef<[u8]>) -> Vec<u8> {
     let block = [format!("HTTP/1.1 {head}\r\n\r\n").as_bytes(), body.as_ref()].concat();
+    record_of("response", url, day, &block)
+}
+
+/// `kind` may go on with more fields.
+fn record_of(kind: &str, url: &str, day: &str, block: &[u8]) -> Vec<u8> {
     let fields =
-        format!("WARC-Type: response\r\nWARC-Target-URI: {url}\r\nWARC-Date: 2024-{day}T00:00:00Z");
+        format!("WARC-Type: {kind}\r\nWARC-Target-URI: {url}\r\nWARC-Date: 2024-{day}T00:00:00Z");
     [
         format!("WARC/1.0\r\n{fields}\r\nContent-Length: {}\r\n\r\n", block.len()).as_bytes(),
-        &block,
+        block,
         b"\r\n\r\n",
     ]
     .concat()
@@ -103,6 +108,75 @@ fn the_join_falls_into_none_of_the_usual_traps() {
             ["disallow", "unknown", "disallow", "invalid", "invalid"]
         );
     }
+}
+
+#[test]
+fn a_revisit_record_stands_for_the_body_that_it_names() {
+    let with_digest = |kind: &str, digest: &str, url: &str, day: &str, block: &str| {
+        let kind = format!("{kind}\r\nWARC-Payload-Digest: sha1:{digest}");
+        record_of(&kind, &format!("https://{url}"), day, block.as_bytes())
+    };
+    let (ok, not_modified) =
+        ("HTTP/1.1 200 OK\r\n\r\n", "revisit\r\nWARC-Profile: a/server-not-modified");
+    let blocking = format!("{ok}{BLOCK_X}");
+    let records = [
+        with_digest("response", "X", "back.example/robots.txt", "01-01", &blocking),
+        with_digest("response", "OPEN", "back.example/robots.txt", "02-01", ok),
+        with_digest("revisit", "X", "back.example/robots.txt", "03-01", ok),
+        with_digest("revisit", "page", "twin.example/robots.txt", "03-01", ""),
+        with_digest("response", "PAGE", "other.example/a.txt", "01-01", &blocking),
+        with_digest("response", "X", "same.example/robots.txt", "01-01", &blocking),
+        with_digest(not_modified, "OPEN", "same.example/robots.txt", "03-01", ""),
+        with_digest(
+            "revisit",
+            "OPEN",
+            "down.example/robots.txt",
+            "03-01",
+            "HTTP/1.1 503 Busy\r\n\r\n",
+        ),
+        with_digest("response", "OPEN", "lost.example/robots.txt", "01-01", ok),
+        with_digest("revisit", "GONE", "lost.example/robots.txt", "03-01", ok),
+    ];
+    let filter = Filter::new(read(records.concat()), ["Foo"]);
+    assert_eq!(
+        ["back", "twin", "same", "down", "lost"]
+            .map(|host| verdict(&filter, &format!("https://{host}.example/x"))),
+        ["disallow", "disallow", "disallow", "unreachable", "unknown"]
+    );
+}
+
+#[test]
+fn interim_answers_folded_fields_resources_and_segments_are_understood() {
+    let url = |host| format!("https://{host}.example/robots.txt");
+    let records = [
+        robots(
+            "https://hints.example",
+            "103 Early Hints\r\nLink: </a>\r\n\r\nHTTP/1.1 200 OK",
+            BLOCK_X,
+        ),
+        robots(
+            "https://fold.example",
+            &format!("301 Moved\r\nLocation:\r\n\t{}", url("hints")),
+            "",
+        ),
+        record_of("resource", &url("bare"), "05-01", BLOCK_X.as_bytes()),
+        record_of(
+            "response\r\nWARC-Segment-Number: 1",
+            &url("part"),
+            "05-01",
+            b"HTTP/1.1 200 OK\r\n\r\nUser-agent: *\n",
+        ),
+    ];
+    let filter = Filter::new(read(records.concat()), ["Foo"]);
+    assert_eq!(
+        ["hints", "fold", "bare", "part"]
+            .map(|host| verdict(&filter, &format!("https://{host}.example/x"))),
+        ["disallow", "disallow", "disallow", "unreachable"]
+    );
+
+    let folder = tempfile::tempdir().unwrap();
+    write(folder.path(), "a.warc.zst", zstd::encode_all(&records.concat()[..], 0).unwrap());
+    assert!(Captures::read(&[folder.path()]).unwrap_err().to_string().contains("plain or gzip"));
 }
 
 #[test]
