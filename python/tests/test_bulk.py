@@ -99,8 +99,9 @@ def filtered(source, warcs, *flags):
 def test_parquet_from_duckdb_keeps_types_that_arrow_would_change(tmp_path, warcs, codec):
     source = tmp_path / "in.parquet"
     columns = """'https://new.example/' AS url, uuid() AS id, [uuid()] AS ids, '{}'::JSON AS meta,
-        INTERVAL '14 months 3 days' AS age, -1.5::DECIMAL(20, 2) AS price, 1.5::DECIMAL(9, 2) AS tax,
-        TIMETZ '12:00:00+00' AS noon, MAP {'a': {'b': [1, NULL]}} AS nested, {'a': 1}::VARIANT AS any"""
+        INTERVAL '14 months 3 days' AS age, TIMETZ '12:00:00+00' AS noon,
+        -1.5::DECIMAL(20, 2) AS price, 1.5::DECIMAL(9, 2) AS tax,
+        MAP {'a': {'b': [1, NULL]}} AS nested, {'a': 1}::VARIANT AS any"""
     options = f"COMPRESSION {codec}, KV_METADATA {{licence: 'CC0'}}"
     duckdb.sql(f"COPY (SELECT {columns} FROM range(3)) TO '{source}' ({options})")
 
@@ -163,7 +164,8 @@ def test_spark_equals_one_machine_row_for_row(spark, warcs, table, source):
 
 def test_spark_reads_its_own_parquet_after_filtering(spark, tmp_path, warcs):
     rows = spark.sql("""SELECT 'https://new.example/' AS url, TIMESTAMP '9999-12-31' AS until,
-        array(TIMESTAMP '2024-05-01 12:00:00.123456') AS seen, CAST(-1.5 AS DECIMAL(30, 2)) price""")
+        array(TIMESTAMP '2024-05-01 12:00:00.123456') AS seen,
+        CAST(-1.5 AS DECIMAL(30, 2)) price""")
     source = tmp_path / "in"
     rows.write.parquet(str(source))
     assert pq.ParquetFile(next(source.glob("*.parquet"))).schema[1].physical_type == "INT96"

@@ -1,7 +1,11 @@
 use std::io::Read;
+use std::sync::Arc;
 
+use arrow_array::{ArrayRef, Int32Array, RecordBatch, StringArray};
+use doorsign_bulk::internal::read_column;
 use doorsign_bulk::{Captures, Error, Filter, Job, RowVerdict, Summary};
 use doorsign_testkit::server::gzip;
+use parquet::arrow::ArrowWriter;
 
 use crate::{BLOCK_X, write};
 
@@ -116,6 +120,34 @@ fn what_cannot_be_done_leaves_no_output() {
     let packed =
         gzip((0..200_000).map(|row| format!("https://a.example/{row}\n")).collect::<String>());
     problem("a.txt.gz", &packed[..packed.len() - 100], "b.txt");
+}
+
+#[test]
+fn parquet_with_any_one_byte_damaged_counts_every_row_or_gives_an_error() {
+    let urls = StringArray::from_iter_values((0..9).map(|row| format!("a.example/{}", row % 2)));
+    let numbers = Int32Array::from_iter((0..9).map(|row| (row > 2).then_some(row)));
+    let columns: [(_, ArrayRef); 2] = [("url", Arc::new(urls)), ("n", Arc::new(numbers))];
+    let rows = RecordBatch::try_from_iter(columns).unwrap();
+    let mut writer = ArrowWriter::try_new(Vec::new(), rows.schema(), None).unwrap();
+    writer.write(&rows).unwrap();
+    let (whole, folder, filter) =
+        (writer.into_inner().unwrap(), tempfile::tempdir().unwrap(), filter());
+
+    let mut caught = 0;
+    for (place, bits) in (0..whole.len()).flat_map(|place| [(place, 1), (place, 0x12)]) {
+        let mut bytes = whole.clone();
+        bytes[place] ^= bits;
+        let input = write(folder.path(), "in.parquet", bytes);
+        let listed = read_column(&input, "url", &mut |_| ());
+        match Job::default().run(&filter, &input, &folder.path().join("out.parquet"), |_| ()) {
+            Ok(summary) => assert!(
+                summary.kept + summary.dropped == 9 && listed.is_ok(),
+                "byte {place} ^ {bits}"
+            ),
+            Err(error) => caught += usize::from(error.problem.contains("is damaged")),
+        }
+    }
+    assert!(caught > 0);
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Parquet, with each core decoding, judging and encoding a row group of its own.
 
+mod damage;
 mod schema;
 
 use std::fs::File;
@@ -14,6 +15,7 @@ use parquet::file::metadata::RowGroupMetaData;
 use parquet::file::properties::WriterProperties;
 use rayon::prelude::*;
 
+use self::damage::{damaged, guarded};
 use super::arrow::{BatchFilter, each_text};
 use super::{Job, Progress};
 use crate::{Error, Filter, Summary};
@@ -26,6 +28,16 @@ fn batch_rows(group: &RowGroupMetaData) -> usize {
 }
 
 pub(super) fn filter(
+    job: &Job,
+    filter: &Filter,
+    input: &Path,
+    output: &File,
+    progress: Progress<'_>,
+) -> Result<Summary, Error> {
+    guarded(|| filter_groups(job, filter, input, output, progress))
+}
+
+fn filter_groups(
     job: &Job,
     filter: &Filter,
     input: &Path,
@@ -51,7 +63,8 @@ pub(super) fn filter(
         ArrowWriter::try_new_with_options(output, batches.schema.clone(), options)?
             .into_serialized_writer()?;
 
-    let filter_group = |&(group, mut rows_before): &(usize, u64)| {
+    let filter_group = |&(group, start): &(usize, u64)| {
+        let mut rows_before = start;
         let reader = ParquetRecordBatchReaderBuilder::new_with_metadata(
             File::open(input)?,
             metadata.clone(),
@@ -75,6 +88,9 @@ pub(super) fn filter(
             rows_before += batch.num_rows() as u64;
             progress(batch.num_rows() as u64);
         }
+        if rows_before - start != groups[group].num_rows() as u64 {
+            return Err(damaged("a row group does not have as many rows as it says"));
+        }
         Ok((
             columns.into_iter().map(|column| column.close()).collect::<Result<Vec<_>, _>>()?,
             summary,
@@ -87,9 +103,8 @@ pub(super) fn filter(
     let mut summary = Summary::default();
     // A few groups at a time keep the order, and keep the memory flat.
     for wave in starts.enumerate().collect::<Vec<_>>().chunks(2 * rayon::current_num_threads()) {
-        for (chunks, done) in
-            wave.par_iter().map(filter_group).collect::<Result<Vec<_>, Error>>()?
-        {
+        let filtered = wave.par_iter().map(|group| guarded(|| filter_group(group)));
+        for (chunks, done) in filtered.collect::<Result<Vec<_>, Error>>()? {
             if done.kept > 0 {
                 let mut group = writer.next_row_group()?;
                 chunks.into_iter().try_for_each(|chunk| chunk.append_to_row_group(&mut group))?;
@@ -107,15 +122,17 @@ pub(super) fn read_column(
     path: &Path,
     visit: &mut dyn FnMut(&[u8]),
 ) -> Result<(), Error> {
-    let reader = ParquetRecordBatchReaderBuilder::try_new(File::open(path)?)?;
-    let (column, _) = job.columns(
-        &reader.schema().fields().iter().map(|field| field.name().clone()).collect::<Vec<_>>(),
-    )?;
-    let only = ProjectionMask::roots(reader.parquet_schema(), [column]);
-    for batch in reader.with_projection(only).build()? {
-        each_text(batch?.column(0), |texts| {
-            texts.into_iter().for_each(|text| visit(text.unwrap_or_default()))
-        })?;
-    }
-    Ok(())
+    guarded(|| {
+        let reader = ParquetRecordBatchReaderBuilder::try_new(File::open(path)?)?;
+        let (column, _) = job.columns(
+            &reader.schema().fields().iter().map(|field| field.name().clone()).collect::<Vec<_>>(),
+        )?;
+        let only = ProjectionMask::roots(reader.parquet_schema(), [column]);
+        for batch in reader.with_projection(only).build()? {
+            each_text(batch?.column(0), |texts| {
+                texts.into_iter().for_each(|text| visit(text.unwrap_or_default()))
+            })?;
+        }
+        Ok(())
+    })
 }
