@@ -18,6 +18,7 @@ __all__ = [
     "SitemapWalk",
     "diff",
     "fix",
+    "is_warc",
     "lint",
     "main",
     "origins",
@@ -157,4 +158,5 @@ class NativeFilter:
 
 def origins(data: object) -> Batches: ...
 def records_of_table(data: object) -> Batches: ...
+def is_warc(path: str) -> bool: ...
 def records_of_warc(path: str) -> tuple[Batches, str | None]: ...

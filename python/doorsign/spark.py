@@ -25,7 +25,6 @@ _ADDED = (
     "robots_verdict string, robots_agent string, robots_rule string, robots_line long, "
     "robots_captured timestamp"
 )
-_WARC_ENDINGS = (".warc", ".warc.gz", ".warc.zst")
 _ORIGIN, _PARTS, _PART, _TASK = (f"_robots_{name}" for name in ("origin", "parts", "part", "task"))
 
 
@@ -128,7 +127,7 @@ def _records(spark: SparkSession, captures: DataFrame | str | os.PathLike[str]) 
         return as_text.mapInArrow(from_tables, _RECORD).localCheckpoint()
     root = Path(captures).resolve()
     found = root.rglob("*") if root.is_dir() else [root]
-    paths = [(str(path),) for path in found if path.name.lower().endswith(_WARC_ENDINGS)]
+    paths = [(str(path),) for path in found if _core.is_warc(str(path))]
     if not paths:
         raise ValueError(f"there is no WARC file at {captures}")
     files = spark.createDataFrame(paths, "path string").repartition(len(paths))

@@ -65,19 +65,23 @@ def table():
     return pa.table({"id": range(3000), "url": urls, "seen": seen})
 
 
+def filtered(source, warcs, *flags):
+    """The path of `source`'s rows, filtered into a file or folder beside it."""
+    target = source.with_name(f"out{len(flags)}{source.suffix}")
+    command = [sys.executable, "-m", "doorsign", "filter", source, "-o", target, "--robots", warcs]
+    subprocess.run([*command, "--agent", "GPTBot", *flags], check=True)
+    return str(target)
+
+
 def test_parquet_keeps_its_types_and_equals_arrow(tmp_path, warcs, table):
     table = table.append_column("tags", pa.array([[{"a": 1}], None] * 1500))
     table = table.append_column("price", pa.array([Decimal("1.10")] * 3000))
     table = table.set_column(1, "url", table["url"].dictionary_encode())
     pq.write_table(table, tmp_path / "in.parquet", row_group_size=300, compression="zstd")
     for annotate in [False, True]:
-        command = [sys.executable, "-m", "doorsign", "filter", "in.parquet", "-o", "out.parquet"]
-        command += ["--robots", warcs, "--agent", "GPTBot", "--time-column", "seen"]
-        subprocess.run(command + ["--annotate"] * annotate, cwd=tmp_path, check=True)
-        written, robots = (
-            pq.read_table(tmp_path / "out.parquet"),
-            doorsign.Filter(warcs, ["GPTBot"]),
-        )
+        flags = ["--time-column", "seen"] + ["--annotate"] * annotate
+        written = pq.read_table(filtered(tmp_path / "in.parquet", warcs, *flags))
+        robots = doorsign.Filter(warcs, ["GPTBot"])
         in_memory = robots.apply(table, time_column="seen", annotate=annotate)
         assert written.to_pylist() == in_memory.to_pylist()
         assert written.schema.types[:5] == pq.read_schema(tmp_path / "in.parquet").types
@@ -85,14 +89,6 @@ def test_parquet_keeps_its_types_and_equals_arrow(tmp_path, warcs, table):
         assert len(written) == (
             3000 if annotate else robots.counts["allow"] + robots.counts["unknown"]
         )
-
-
-def filtered(source, warcs, *flags):
-    """The path of `source`'s rows, filtered into a file or folder beside it."""
-    target = source.with_name(f"out{len(flags)}{source.suffix}")
-    command = [sys.executable, "-m", "doorsign", "filter", source, "-o", target, "--robots", warcs]
-    subprocess.run([*command, "--agent", "GPTBot", *flags], check=True)
-    return str(target)
 
 
 @pytest.mark.parametrize("codec", ["brotli", "gzip", "lz4", "uncompressed"])

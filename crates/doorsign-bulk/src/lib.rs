@@ -28,7 +28,7 @@ pub use tables::Job;
 /// What the other doorsign crates share with this one. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::captures::{Outcome, Record, read_warc};
+    pub use crate::captures::{Outcome, Record, is_warc, read_warc};
     pub use crate::logs::{AddressRanges, Day, LogReport, Logs, RobotReport};
     pub use crate::tables::arrow::{BatchFilter, each_text, times};
     pub use crate::tables::{Layout, read_column};

@@ -126,6 +126,11 @@ fn import_records(data: &Object<'_>) -> PyResult<Captures> {
     Ok(captures)
 }
 
+#[pyfunction]
+pub fn is_warc(path: PathBuf) -> bool {
+    doorsign_bulk::internal::is_warc(&path)
+}
+
 /// The records of a WARC file, and where it is damaged, if it is.
 #[pyfunction]
 pub fn records_of_warc(py: Python<'_>, path: PathBuf) -> PyResult<(Batches, Option<String>)> {

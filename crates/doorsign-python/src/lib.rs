@@ -13,7 +13,7 @@ mod _core {
     const MOST_REDIRECTS: usize = doorsign_net::internal::MOST_REDIRECTS;
 
     #[pymodule_export]
-    use crate::bulk::{Batches, NativeFilter, origins, records_of_table, records_of_warc};
+    use crate::bulk::{Batches, NativeFilter, is_warc, origins, records_of_table, records_of_warc};
     #[pymodule_export]
     use crate::driven::{Download, DrivenGate};
     #[pymodule_export]

@@ -218,7 +218,8 @@ fn host_of(path: &Path) -> Option<&str> {
     extension.eq_ignore_ascii_case("txt").then_some(host)
 }
 
-fn is_warc(path: &Path) -> bool {
+/// Whether a file in a folder of captures is taken for a WARC.
+pub fn is_warc(path: &Path) -> bool {
     let name = path.to_string_lossy().to_ascii_lowercase();
     // zstd is not read, but to pass over such a file would leave its sites unknown without a word.
     [".warc", ".warc.gz", ".warc.zst"].iter().any(|ending| name.ends_with(ending))

@@ -224,7 +224,9 @@ impl Job {
         output.parent().map_or(Ok(()), std::fs::create_dir_all)?;
         let file = File::create(output)?;
         let summary = match format {
-            Format::Parquet => parquet::filter(self, filter, input, &file, progress)?,
+            Format::Parquet => {
+                parquet::guarded(|| parquet::filter(self, filter, input, &file, progress))?
+            }
             _ => text::filter(self, filter, (input, format), (output, written, &file), progress)?,
         };
         file.sync_all()?;

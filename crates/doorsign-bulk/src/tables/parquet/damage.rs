@@ -15,7 +15,7 @@ pub(super) fn damaged(detail: &str) -> Error {
 }
 
 /// Runs `read`, and turns its panic into an error. Other panics are reported as before.
-pub(super) fn guarded<T>(read: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
+pub(crate) fn guarded<T>(read: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
     static HOOK: Once = Once::new();
     HOOK.call_once(|| {
         let report = panic::take_hook();

@@ -15,7 +15,8 @@ use parquet::file::metadata::RowGroupMetaData;
 use parquet::file::properties::WriterProperties;
 use rayon::prelude::*;
 
-use self::damage::{damaged, guarded};
+use self::damage::damaged;
+pub(super) use self::damage::guarded;
 use super::arrow::{BatchFilter, each_text};
 use super::{Job, Progress};
 use crate::{Error, Filter, Summary};
@@ -28,16 +29,6 @@ fn batch_rows(group: &RowGroupMetaData) -> usize {
 }
 
 pub(super) fn filter(
-    job: &Job,
-    filter: &Filter,
-    input: &Path,
-    output: &File,
-    progress: Progress<'_>,
-) -> Result<Summary, Error> {
-    guarded(|| filter_groups(job, filter, input, output, progress))
-}
-
-fn filter_groups(
     job: &Job,
     filter: &Filter,
     input: &Path,
@@ -122,17 +113,15 @@ pub(super) fn read_column(
     path: &Path,
     visit: &mut dyn FnMut(&[u8]),
 ) -> Result<(), Error> {
-    guarded(|| {
-        let reader = ParquetRecordBatchReaderBuilder::try_new(File::open(path)?)?;
-        let (column, _) = job.columns(
-            &reader.schema().fields().iter().map(|field| field.name().clone()).collect::<Vec<_>>(),
-        )?;
-        let only = ProjectionMask::roots(reader.parquet_schema(), [column]);
-        for batch in reader.with_projection(only).build()? {
-            each_text(batch?.column(0), |texts| {
-                texts.into_iter().for_each(|text| visit(text.unwrap_or_default()))
-            })?;
-        }
-        Ok(())
-    })
+    let reader = ParquetRecordBatchReaderBuilder::try_new(File::open(path)?)?;
+    let (column, _) = job.columns(
+        &reader.schema().fields().iter().map(|field| field.name().clone()).collect::<Vec<_>>(),
+    )?;
+    let only = ProjectionMask::roots(reader.parquet_schema(), [column]);
+    for batch in reader.with_projection(only).build()? {
+        each_text(batch?.column(0), |texts| {
+            texts.into_iter().for_each(|text| visit(text.unwrap_or_default()))
+        })?;
+    }
+    Ok(())
 }

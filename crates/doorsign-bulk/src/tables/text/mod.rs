@@ -135,7 +135,7 @@ pub fn read_column(path: &Path, column: &str, visit: &mut dyn FnMut(&[u8])) -> R
     let mut read = || {
         let format = Format::of_input(path)?;
         if format == Format::Parquet {
-            return super::parquet::read_column(&job, path, visit);
+            return super::parquet::guarded(|| super::parquet::read_column(&job, path, visit));
         }
         let mut rows = Rows::open(&job, path, format)?;
         while let Some((_, record)) = rows.next()? {
