@@ -1,4 +1,4 @@
-"""The guard under wrk, its memory after a million clients, and what each way costs nginx."""
+"""The guard under wrk, its memory after a million clients, and what `export` costs nginx."""
 
 import os
 import re
@@ -8,13 +8,23 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from statistics import median
 
 PROGRAM, ROBOTS = sys.argv[1], "examples/robots.txt"
 BROWSER = "Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 Chrome/126.0.0.0 Safari/537.36"
 ROBOT = "Mozilla/5.0 (compatible; bingbot/2.0; +http://www.bing.com/bingbot.htm)"
+CLIENTS = {
+    "a desktop browser": BROWSER,
+    "a phone's browser": "Mozilla/5.0 (iPhone; CPU iPhone OS 17_5 like Mac OS X) "
+    "AppleWebKit/605.1.15 (KHTML, like Gecko) Version/17.5 Mobile/15E148 Safari/604.1",
+    "a browser inside an app": "Mozilla/5.0 (iPhone; CPU iPhone OS 17_5 like Mac OS X) "
+    "AppleWebKit/605.1.15 (KHTML, like Gecko) Mobile/15E148 Instagram 339.0.3.12.91 "
+    "(iPhone14,5; iOS 17_5; en_US; en; scale=3.00; 1170x2532; 619461904)",
+    "`git`": "git/2.54.0",
+    "Googlebot": "Mozilla/5.0 (compatible; Googlebot/2.1; +http://www.google.com/bot.html)",
+}
 FORWARDED = [
     "X-Forwarded-Uri: /news/today?page=2",
     "X-Forwarded-Host: example.com",
@@ -83,43 +93,29 @@ def flood(port: int) -> None:
                 answers += link.recv(1 << 20)
 
 
-def in_nginx(guard_port: int, guard: int) -> None:
-    rules = subprocess.check_output([PROGRAM, "export", "nginx", "--robots", ROBOTS], text=True)
-    asking = subprocess.check_output(
-        [PROGRAM, "guard", "--print", "nginx", "--listen", str(guard_port)], text=True
+def in_nginx() -> None:
+    export = [PROGRAM, "export", "nginx", "--robots", ROBOTS]
+    rules = subprocess.check_output(export, text=True)
+    site = subprocess.check_output([*export, "--part", "server"], text=True)
+    paths = "".join(
+        f"{kind}_temp_path .;" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
     )
-    ways = {
-        "nginx alone": "limit_req zone=none;",
-        "With `export`": "if ($doorsign_refused) { return 403; }",
-        "With `guard`": "limit_req zone=none;\n" + asking,
-        "With `guard` and `keepalive`": "limit_req zone=none;\n"
-        + asking.replace(f"127.0.0.1:{guard_port}", "guard"),
-    }
-    ports = {name: free_port() for name in ways}
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "page").write_text("page")
-        sites = "".join(
-            f"server {{ listen 127.0.0.1:{ports[name]}; root .;\n{way}\n}}"
-            for name, way in ways.items()
-        )
-        paths = "".join(
-            f"{kind}_temp_path .;" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
-        )
-        # A limit with an empty key keeps a server from inheriting the exported ones.
-        Path(folder, "nginx.conf").write_text(
-            f"daemon off; master_process off; pid pid; error_log stderr; events {{}}\n"
-            f"http {{ access_log off; {paths}\n"
-            f"limit_req_zone $http_none zone=none:64k rate=1r/s;\n"
-            f"upstream guard {{ server 127.0.0.1:{guard_port}; keepalive 64; }}\n{rules}{sites} }}"
-        )
-        with running(
-            ["/usr/sbin/nginx", "-e", "stderr", "-p", folder, "-c", "nginx.conf"],
-            max(ports.values()),
-        ) as nginx:
-            compare(
-                {name: (f"http://127.0.0.1:{port}/page", BROWSER) for name, port in ports.items()},
-                [nginx, guard],
+    with ExitStack() as stack:
+        urls, pids = [], []
+        for http in ["", rules]:
+            folder, port = stack.enter_context(tempfile.TemporaryDirectory()), free_port()
+            Path(folder, "page").write_text("page")
+            Path(folder, "nginx.conf").write_text(
+                f"daemon off; master_process off; pid pid; error_log stderr; events {{}}\n"
+                f"http {{ access_log off; {paths}\n{http}"
+                f"server {{ listen 127.0.0.1:{port}; root .;\n{site if http else ''} }} }}"
             )
+            command = ["/usr/sbin/nginx", "-e", "stderr", "-p", folder, "-c", "nginx.conf"]
+            pids.append(stack.enter_context(running(command, port)))
+            urls.append(f"http://127.0.0.1:{port}/page")
+        cases = {"nginx alone": (urls[0], BROWSER)}
+        cases |= {f"With `export`, {name}": (urls[1], agent) for name, agent in CLIENTS.items()}
+        compare(cases, pids)
 
 
 def main() -> None:
@@ -134,7 +130,7 @@ def main() -> None:
             "`/auth`, a paced robot": (f"{url}/auth", ROBOT),
         }
         compare(cases, [guard])
-        in_nginx(port, guard)
+        in_nginx()
         flood(port)
         peak = re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{guard}/status").read_text())[0]
         print(f"\nPeak memory after a million clients: {int(peak) / 1024:.0f} MB")

@@ -3,7 +3,8 @@
 #![no_main]
 
 use doorsign::Robots;
-use doorsign_traffic::{Logs, Rules};
+use doorsign_guard::Rules;
+use doorsign_traffic::Logs;
 
 const ROBOTS: &str = "User-agent: *\nDisallow: /a\nCrawl-delay: 5\nVisit-time: 0100-0559\n";
 

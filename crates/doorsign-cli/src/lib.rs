@@ -5,6 +5,7 @@
 mod archive;
 mod atomic;
 mod commands;
+mod exemptions;
 #[cfg(feature = "datasets")]
 mod interrupt;
 mod left_out;

@@ -1,11 +1,13 @@
-//! The flags with which `logs` and `guard` tell robots from impostors.
+//! The flags with which `logs`, `export` and `guard` tell robots from impostors.
 
 use std::net::{IpAddr, SocketAddr};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use doorsign_traffic::{Networks, Proofs};
+use doorsign_guard::{Networks, Proofs};
+use doorsign_traffic::read_networks;
 
+use crate::network::Fetching;
 use crate::source::Source;
 
 #[derive(clap::Args)]
@@ -38,6 +40,15 @@ fn read(path: &Path) -> Result<Vec<u8>> {
     Source::File(path.into()).read(doorsign::MAX_ROBOTS_BYTES, "list")
 }
 
+/// Addresses and networks, or a file of them.
+pub fn networks_in(argument: &str) -> Result<Networks> {
+    Networks::parse(argument).or_else(|_| {
+        let list = read(argument.as_ref())
+            .with_context(|| format!("{argument} is no address or network"))?;
+        read_networks(&list).context(argument.to_owned())
+    })
+}
+
 impl Verification {
     /// What the flags say without the network.
     pub fn proofs(&self) -> Result<Proofs> {
@@ -51,26 +62,46 @@ impl Verification {
                 .split_once('=')
                 .map_or((None, &**argument), |(owner, path)| (Some(owner), path));
             let stem = Path::new(path).file_stem().unwrap_or_default().to_string_lossy();
-            let networks = Networks::parse(&read(path.as_ref())?);
+            let networks = read_networks(&read(path.as_ref())?);
             networks.and_then(|list| proofs.give(owner, &stem, list)).context(path.to_owned())?;
         }
         for argument in &self.trust_proxy {
-            let networks = match Networks::parse(argument.as_bytes()) {
-                Ok(networks) => networks,
-                Err(_) => Networks::parse(&read(argument.as_ref())?).context(argument.clone())?,
-            };
-            proofs.proxies.trust(&networks);
+            proofs.proxies.trust(&networks_in(argument)?);
         }
         Ok(proofs)
     }
 
-    /// What `--verify` asks, if it was given.
+    /// The same, with the lists that `--verify` fetches.
+    pub fn fetch_proofs(&self, fetching: &Fetching) -> Result<Proofs> {
+        let proofs = self.proofs()?;
+        #[cfg(feature = "verify")]
+        if let Some(lists) = self.lists(fetching)? {
+            let mut proofs = proofs;
+            if let problems @ [first, ..] =
+                &crate::network::block_on(lists.load_into(&mut proofs))[..]
+            {
+                let lists = crate::terminal::count(problems.len(), "address list");
+                crate::terminal::warning(format_args!(
+                    "{lists} could not be fetched, and so rule nobody out: {first}"
+                ));
+            }
+            return Ok(proofs);
+        }
+        let _ = fetching;
+        Ok(proofs)
+    }
+
+    /// The name server of `--verify`, if that was given.
     #[cfg(feature = "verify")]
-    pub fn verifier(
-        &self,
-        fetching: &crate::network::Fetching,
-    ) -> Result<Option<(doorsign_traffic::Lists, doorsign_traffic::Dns)>> {
-        use doorsign_traffic::{Dns, Fleet, Lists};
+    pub fn dns(&self) -> Result<Option<doorsign_traffic::Dns>> {
+        let dns = self.verify.then(|| doorsign_traffic::Dns::new(self.dns));
+        dns.transpose().context("cannot use DNS; name a server with --dns")
+    }
+
+    /// The lists of `--verify`, if it was given.
+    #[cfg(feature = "verify")]
+    pub fn lists(&self, fetching: &Fetching) -> Result<Option<doorsign_traffic::Lists>> {
+        use doorsign_guard::Fleet;
 
         if !self.verify {
             return Ok(None);
@@ -84,8 +115,11 @@ impl Verification {
         let caches =
             caches.map(PathBuf::from).or_else(|| Some(std::env::home_dir()?.join(".cache")));
         let cache = caches.map(|folder| folder.join("doorsign/ranges"));
-        let lists = Lists { fleets, gate: fetching.builder_for(None).build()?, cache };
-        Ok(Some((lists, Dns::new(self.dns).context("cannot use DNS; name a server with --dns")?)))
+        Ok(Some(doorsign_traffic::Lists {
+            fleets,
+            gate: fetching.builder_for(None).build()?,
+            cache,
+        }))
     }
 
     /// The same flags, for a command that is suggested to the user.

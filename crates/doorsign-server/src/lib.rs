@@ -13,15 +13,21 @@ mod problem;
 mod router;
 mod rows;
 mod service;
+mod spool;
 mod tester;
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use tokio::net::TcpListener;
 
 pub use access::Access;
 pub use guard::{Guard, GuardSettings, LookUp};
 pub use service::Service;
+
+use self::spool::Spool;
+
+static STDERR: LazyLock<Spool> =
+    LazyLock::new(|| Spool::start(Box::new(std::io::stderr()), Default::default()));
 
 /// Sends the service's log to stderr, one JSON object on each line, and with `requests` one for
 /// each request.
@@ -33,16 +39,14 @@ pub fn log_to_stderr(requests: bool) {
     let ours = tracing_subscriber::filter::Targets::new()
         .with_target("doorsign_server", if requests { Level::DEBUG } else { Level::INFO });
     let lines = tracing_subscriber::fmt::layer().json().flatten_event(true).with_target(false);
-    let _ = tracing_subscriber::registry()
-        .with(lines.with_writer(std::io::stderr))
-        .with(ours)
-        .try_init();
+    let _ =
+        tracing_subscriber::registry().with(lines.with_writer(|| &*STDERR)).with(ours).try_init();
 }
 
 /// Serves until `stop` ends, and then finishes the requests that are under way.
 pub async fn serve(listener: TcpListener, service: Service, stop: impl Future<Output = ()>) {
     let service = Arc::new(service);
     let watch = tokio::spawn(api::watch_store(service.clone()));
-    listen::run(listener, router::router(service), stop).await;
+    listen::run(listener, router::router(service), Default::default(), stop).await;
     watch.abort();
 }

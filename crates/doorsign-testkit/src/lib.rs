@@ -72,3 +72,10 @@ pub fn robots_of(case: &Value) -> Vec<u8> {
             .expect("it is base64"),
     }
 }
+
+/// Real User-Agent headers from public lists on PyPI, each after its kind. `None` after a [`skip`].
+pub fn public_headers() -> Option<Vec<(String, String)>> {
+    let mut python = std::process::Command::new(python_tool("python")?);
+    let output = python.arg(project("tests/oracles/headers.py")).output().expect("Python runs");
+    Some(serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{output:?}")))
+}

@@ -1,9 +1,10 @@
-//! A site's visitors: reading access logs, telling who is who, and judging robots by the site's
-//! robots.txt. The commands that use it are stable; this crate's Rust API is not.
+//! A site's visitors: reading access logs, verifying robots, and writing rules for web
+//! servers. The commands that use it are stable; this crate's Rust API is not.
 //!
 //! ```
 //! use doorsign::Robots;
-//! use doorsign_traffic::{Logs, Rules};
+//! use doorsign_guard::Rules;
+//! use doorsign_traffic::Logs;
 //!
 //! let mut logs = Logs::new(Rules::new(Robots::parse("User-agent: *\nDisallow: /cart\n")));
 //! let line = r#"192.0.2.1 - - [01/May/2026:10:00:00 +0000] "GET /cart HTTP/1.1" 200 5 "-" "MyBot/1.0""#;
@@ -11,42 +12,27 @@
 //! assert_eq!(logs.finish().robots[0].disallowed, 1);
 //! ```
 
-mod addresses;
-mod enforce;
 mod export;
-mod fleets;
 mod format;
-mod identity;
 mod logs;
-mod proof;
-mod rules;
 #[cfg(feature = "verify")]
 mod verify;
 
-pub use addresses::{Networks, Proxies, host_name};
-pub use enforce::{Treatment, escaped};
-pub use export::{Export, Server};
-pub use fleets::Fleet;
+use std::io::Read;
+
+use doorsign_guard::{Error, Networks};
+pub use export::{Export, ExportOptions, Server, nginx_server_part};
 pub use format::LogFormat;
-pub use identity::{Names, Robot};
 pub use logs::{Breach, Day, FileReport, LogReport, Logs, RobotReport, Suspect, Volume};
-pub use proof::{Claim, Proof, Proofs};
-pub use rules::Rules;
 #[cfg(feature = "verify")]
 pub use verify::{Dns, Lists};
 
-/// Why something that the user gave cannot be used, as a clause.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct Error(String);
-
-impl Error {
-    pub(crate) fn new(problem: impl ToString) -> Self {
-        Self(problem.to_string())
-    }
-}
-
-/// The start of a stranger's text, so that keeping it costs little.
-fn clipped(text: &str, bytes: usize) -> &str {
-    &text[..text.floor_char_boundary(bytes)]
+/// A list of addresses as it was saved or served, packed or not.
+///
+/// # Errors
+/// As for [`Networks::parse`].
+pub fn read_networks(list: &[u8]) -> Result<Networks, Error> {
+    let mut bytes = Vec::new();
+    format::open(list)?.take(64 << 20).read_to_end(&mut bytes).map_err(Error::new)?;
+    Networks::parse(&String::from_utf8_lossy(&bytes))
 }

@@ -42,8 +42,8 @@ impl Agent {
         agent
     }
 
-    /// The robot with exactly this name.
-    pub(crate) fn named(name: &str) -> Self {
+    /// The robot with exactly this name, which is not searched for a header or a version.
+    pub fn named(name: &str) -> Self {
         let crawler = Crawler::find(name);
         let name = crawler.map_or_else(|| name.to_owned().into(), |known| known.token.into());
         Self { name, own_fallbacks: None, crawler }

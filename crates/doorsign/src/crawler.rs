@@ -29,6 +29,16 @@ named_enum! {
     }
 }
 
+named_enum! {
+    /// How a robot comes to ask for a page.
+    RobotKind as "kind" {
+        /// It walks sites on its own.
+        Crawler = "crawler",
+        /// It acts for one person or system, as a webhook, a monitor or a link preview does.
+        Tool = "tool",
+    }
+}
+
 impl Purpose {
     /// The known crawlers with this purpose.
     pub fn crawlers(self) -> impl Iterator<Item = &'static Crawler> {
@@ -62,6 +72,8 @@ pub struct Crawler {
     pub operator: &'static str,
     /// What it fetches pages for.
     pub purpose: Purpose,
+    /// Whether it crawls, or fetches only what a person or a system asks for.
+    pub kind: RobotKind,
     /// The names that it tries in turn when its own is absent, before `*`.
     pub fallbacks: Vec<&'static str>,
     /// How it reads robots.txt.
@@ -144,6 +156,7 @@ impl Crawler {
             token: cells.next()?,
             operator: cells.next()?,
             purpose: cells.next()?.parse().ok()?,
+            kind: cells.next()?.parse().ok()?,
             fallbacks: cells.next()?.split(',').filter_map(optional).collect(),
             dialect: cells.next()?.parse().ok()?,
             bound_by_star: flag(cells.next()?)?,

@@ -99,6 +99,12 @@ impl Layers {
         self.head.at_time(self.check(url), time)
     }
 
+    /// Whether it has a Disallow rule.
+    pub fn has_disallow(&self) -> bool {
+        let mut rules = self.layers.iter().flat_map(|layer| layer.policy.matcher.entries());
+        rules.any(|rule| !rule.allows())
+    }
+
     /// As [`Policy::schedule`].
     pub fn schedule(&self) -> &Schedule {
         self.head.schedule()

@@ -62,7 +62,7 @@ pub use access::Access;
 pub use agent::Agent;
 pub use bytes::excerpt;
 pub use clean_param::CleanParam;
-pub use crawler::{Crawler, Purpose};
+pub use crawler::{Crawler, Purpose, RobotKind};
 pub use decision::{Cause, Decision, Rule, Verdict};
 pub use dialect::Dialect;
 pub use effect::Effect;

@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 use crate::agent::AgentValue;
 use crate::bytes::{lossy, trim, words};
 use crate::clean_param::{self, CleanParam};
-use crate::selection::{NameIndex, Selection};
+use crate::selection::{Basis, NameIndex, Selection};
 use crate::syntax::{Key, Outline};
 use crate::{Agent, Dialect, MAX_ROBOTS_BYTES, Policy, Rule};
 
@@ -106,6 +106,18 @@ impl Robots {
     pub fn groups_of(&self, agent: &Agent) -> Groups {
         let (outline, selection) = self.select(agent, self.dialect);
         Groups { dialect: outline.dialect, runs: selection.runs }
+    }
+
+    /// Whether a `User-agent` line has the robot's own name, and not only `*` or a fall-back name.
+    pub fn names(&self, agent: &Agent) -> bool {
+        self.select(agent, self.dialect).1.basis == Basis::OwnName
+    }
+
+    /// The Allow and Disallow lines of all groups, in the file's order.
+    pub fn rules(&self) -> impl Iterator<Item = Rule<'_>> {
+        let outline = self.outline();
+        let rules = outline.records.iter().filter(|record| record.key.is_rule());
+        rules.map(|record| Rule::new(record.line, record.key, outline.value(record)))
     }
 
     /// For each list of `User-agent` lines, those lines and the rule and schedule lines below them.

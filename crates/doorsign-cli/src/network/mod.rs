@@ -53,17 +53,31 @@ impl Fetching {
         Self { timeout: self.timeout, store: None }
     }
 
-    /// A robots.txt from wherever it is. A URL that does not end in `.txt` stands for its site.
+    /// A robots.txt from wherever it is.
     pub fn read_robots(&self, source: &Source, agent: Option<&str>) -> Result<RobotsText> {
         let Source::Url(url) = source else {
             return Ok(RobotsText::Local(source.read(doorsign::MAX_ROBOTS_BYTES, "robots.txt")?));
         };
-        let url = if url.url().path().to_ascii_lowercase().ends_with(".txt") {
-            url.clone()
-        } else {
-            url.join("/robots.txt")?
-        };
+        let url = robots_url(url)?;
         let file = self.fetch_robots(&url, agent)?;
+        RobotsText::fetched(url, file)
+    }
+}
+
+/// A URL that does not end in `.txt` stands for its site.
+pub fn robots_url(url: &Target) -> Result<Target> {
+    let is_file = url.url().path().to_ascii_lowercase().ends_with(".txt");
+    Ok(if is_file { url.clone() } else { url.join("/robots.txt")? })
+}
+
+/// A robots.txt that was read, or that a site was asked for.
+pub enum RobotsText {
+    Local(Vec<u8>),
+    Fetched(Target, Arc<RobotsFile>),
+}
+
+impl RobotsText {
+    pub fn fetched(url: Target, file: Arc<RobotsFile>) -> Result<Self> {
         anyhow::ensure!(
             !file.is_withheld(),
             "cannot fetch {url}: {}",
@@ -74,17 +88,9 @@ impl Fetching {
             !is_missing || url.url().path() == "/robots.txt",
             "there is no file at {url}"
         );
-        Ok(RobotsText::Fetched(url, file))
+        Ok(Self::Fetched(url, file))
     }
-}
 
-/// A robots.txt that was read, or that a site was asked for.
-pub enum RobotsText {
-    Local(Vec<u8>),
-    Fetched(Target, Arc<RobotsFile>),
-}
-
-impl RobotsText {
     /// The text, which is empty if the site has none or is unreachable.
     pub fn bytes(&self) -> &[u8] {
         match self {

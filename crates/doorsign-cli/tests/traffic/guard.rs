@@ -1,32 +1,13 @@
 use std::net::{TcpListener, TcpStream};
-use std::process::Command;
 
 use doorsign_testkit::server::{Reply, Server};
 use serde_json::json;
 
-use crate::servers::{self, Running, free_port};
+use crate::servers::{self, Running, ask, free_port, guard, guard_at};
 use crate::{BROWSER, Folder, eventually};
 
 const ROBOTS: (&str, &str) =
     ("robots.txt", "User-agent: *\nDisallow: /private\nCrawl-delay: 1000\n");
-
-fn guard_at(port: u16, folder: &Folder, flags: &str) -> Running {
-    Running::start(folder.command(&format!("guard --listen {port} {flags}")), folder, port)
-}
-
-fn guard(folder: &Folder, flags: &str) -> Running {
-    guard_at(free_port(), folder, flags)
-}
-
-/// The status and the verdict. `url` is a host and a path.
-fn ask(guard: &Running, robot: &str, address: &str, url: &str) -> String {
-    let (host, path) = url.split_at(url.find('/').unwrap());
-    let headers = format!(
-        "User-Agent: {robot}\r\nX-Forwarded-Uri: {path}\r\nX-Forwarded-Host: {host}\r\nX-Forwarded-For: {address}"
-    );
-    let reply = guard.send("GET /auth?a=1", &headers);
-    format!("{} {}", reply.status, reply.header("doorsign-verdict").unwrap())
-}
 
 #[test]
 fn it_only_watches_and_logs_reads_what_it_saw() {
@@ -57,8 +38,16 @@ fn pace_belongs_to_the_real_robot_on_each_site() {
         "--robots robots.txt --robots b.example=b.txt --enforce --burst 1 --ranges GPTBot=ranges",
     );
     let steps = [
+        // Until a real one has come, the address may be that of a CDN that nobody named.
+        ("198.51.100.1", "a/private", "403 disallow"),
+        ("198.51.100.1, 162.158.0.1", "a/", "403 impostor"),
+        ("192.0.2.1", "a/private", "403 disallow"),
         ("198.51.100.1", "a/", "403 impostor"),
-        ("192.0.2.1, 198.51.100.1", "a/", "403 impostor"),
+        ("198.51.100.2, 198.51.100.1", "a/", "403 impostor"),
+        ("198.51.100.1", "other/", "200 allow"),
+        // Such a CDN, and Google's load balancer.
+        ("192.0.2.1, 198.51.100.1", "a/private", "403 disallow"),
+        ("192.0.2.1, 198.51.100.1, 35.191.0.1", "a/private", "403 disallow"),
         ("198.51.100.1", "a/robots.txt", "200 allow"),
         ("10.0.0.1", "a/", "200 allow"),
         ("192.0.2.1", "a/private", "403 disallow"),
@@ -115,7 +104,10 @@ fn a_request_never_waits_for_dns() {
     let folder = Folder::with(&[("robots.txt", "")]);
     let (_lists, flags) = crate::verify::operators(&folder);
     let guard = guard(&folder, &format!("--robots robots.txt --enforce {flags}"));
-    eventually(|| ask(&guard, "GPTBot/1.2", "192.0.2.9", "a/") == "403 impostor");
+    eventually(|| {
+        assert_eq!(ask(&guard, "GPTBot/1.2", "192.0.2.1", "a/"), "200 allow");
+        ask(&guard, "GPTBot/1.2", "192.0.2.9", "a/") == "403 impostor"
+    });
     let yandex = |address| ask(&guard, "YandexBot/3.0", address, "a/");
     assert_eq!(["192.0.2.1", "192.0.2.5", "192.0.2.2"].map(yandex), ["200 allow"; 3]);
     eventually(|| yandex("192.0.2.2") == "403 impostor");
@@ -124,22 +116,15 @@ fn a_request_never_waits_for_dns() {
 
 /// `start` is given the printed configuration.
 fn assert_enforces_and_fails_open(name: &str, start: impl Fn(&Folder, &str) -> Option<Running>) {
-    let (folder, port, spare) = (
-        Folder::with(&[ROBOTS, ("www/index.html", ""), ("www/private", "")]),
-        free_port(),
-        free_port(),
-    );
+    let folder = Folder::with(&[ROBOTS, ("www/index.html", ""), ("www/private", "")]);
+    let port = free_port();
     let guard = guard_at(port, &folder, "--robots robots.txt --enforce --burst 1");
-    let printed = folder.run(&format!("guard --print {name} --listen {port}")).stdout;
-    // A busy machine must not make the server give up on a guard that is there.
-    let printed =
-        printed.replace(&format!(":{}", port + 1), &format!(":{spare}")).replace("500ms", "3s");
+    let printed = servers::printed(&folder, name, port);
     let Some(server) = start(&folder, &printed) else { return };
     eventually(|| server.get("/private", BROWSER).status == 200);
     let robot = |path| server.get(path, "GPTBot/1.2");
     assert_eq!(["/private", "//%70rivate", "/"].map(|path| robot(path).status), [403, 403, 200]);
-    let hasty = server
-        .send("GET /", "User-Agent: GPTBot/1.2\r\nX-Forwarded-Uri: /robots.txt\r\nX-Request-Id: 1");
+    let hasty = server.send("GET /", "User-Agent: GPTBot/1.2\r\nX-Forwarded-Uri: /robots.txt");
     let wait = hasty.header("retry-after").and_then(|wait| wait.parse::<u64>().ok());
     assert!(
         hasty.status == 429 && wait.is_some_and(|wait| (800..=900).contains(&wait)),
@@ -160,11 +145,33 @@ fn assert_enforces_and_fails_open(name: &str, start: impl Fn(&Folder, &str) -> O
 }
 
 #[test]
-fn nginx_with_the_printed_configuration() {
-    // `/` is redirected to `/index.html`, so nginx asks twice.
-    assert_enforces_and_fails_open("nginx", |folder, printed| {
-        servers::nginx(folder, &format!("server {{ listen 127.0.0.1:PORT; root www;\n{printed}}}"))
-    });
+fn nginx_is_never_told_to_ask() {
+    let folder = Folder::with(&[ROBOTS]);
+    let ran = folder.run("guard --print nginx");
+    ran.assert_ends(2, "doorsign export nginx");
+    assert_eq!(ran.stdout, "");
+    let guard = guard(&folder, "--robots robots.txt");
+    assert_eq!(guard.get("/auth/nginx", BROWSER).status, 404);
+    eventually(|| folder.read(&format!("{}.err", guard.port)).contains("remove that now"));
+}
+
+#[test]
+fn strict_binds_tools_and_exemptions_free_crawlers() {
+    let folder = Folder::with(&[ROBOTS]);
+    let flags = "--exempt-path /private/*.xml$ --exempt-address 10.1.0.0/16 --exempt-agent MyBot";
+    let guard = guard(&folder, &format!("--robots robots.txt --enforce --strict {flags}"));
+    let cases = [
+        ("curl/8.5", "192.0.2.1", "a/private", "403 disallow"),
+        (BROWSER, "192.0.2.1", "a/private", "200 allow"),
+        ("curl/8.5", "192.0.2.1", "a/private/a.xml", "200 allow"),
+        ("GPTBot/1.2", "10.1.2.3", "a/private", "200 allow"),
+        ("GPTBot/1.2", "10.1.2.3, 192.0.2.1", "a/private", "403 disallow"),
+        ("mybot/2", "192.0.2.1", "a/private", "200 allow"),
+    ];
+    for (robot, address, url, expected) in cases {
+        assert_eq!(ask(&guard, robot, address, url), expected, "{robot} {address} {url}");
+    }
+    folder.run("guard --robots robots.txt --exempt-path api").assert_ends(2, "such as /api/");
 }
 
 #[test]
@@ -178,20 +185,10 @@ fn caddy_with_the_printed_configuration() {
 fn traefik_with_the_printed_configuration() {
     let app = Server::start(|_| Reply::ok("page"));
     assert_enforces_and_fails_open("traefik", |folder, printed| {
-        let (mut command, port) = (Command::new(servers::program("traefik")?), free_port());
         let site = json!({"http": {
             "routers": {"site": {"rule": "PathPrefix(`/`)", "entryPoints": ["web"], "middlewares": ["doorsign@file"], "service": "app"}},
             "services": {"app": {"loadBalancer": {"servers": [{"url": app.url("")}]}}},
         }});
-        folder.write("dynamic/site.yml", site.to_string());
-        folder.write("dynamic/doorsign.yml", printed);
-        command.args(printed.lines().filter_map(|line| line.strip_prefix("#   ")));
-        command.args([
-            "--global.checkNewVersion=false",
-            "--global.sendAnonymousUsage=false",
-            "--providers.file.directory=dynamic",
-        ]);
-        command.arg(format!("--entryPoints.web.address=127.0.0.1:{port}"));
-        Some(Running::start(command, folder, port))
+        servers::traefik(folder, printed, &site, &[])
     });
 }

@@ -18,7 +18,7 @@ fn assert_logs_are_read(folder: &Folder, server: &Running, logs: &[&str]) {
         let ran = folder.run(&format!("logs {log} --robots robots.txt --format json"));
         let expected = json!([
             ["GPTBot", 4, 2, true, "ai-training", ["127.0.0.1"]],
-            ["(no User-Agent)", 1, 1, false, null, ["127.0.0.1"]]
+            ["(no User-Agent)", 1, 0, false, null, ["127.0.0.1"]]
         ]);
         let fields = ["agent", "requests", "disallowed", "read_robots", "purpose", "addresses"];
         assert_eq!(ran.fields(&fields), expected, "{}", folder.read(log));
@@ -43,7 +43,7 @@ fn what_apache_writes_is_read() {
     let settings = r#"
         CustomLog a.log "%h %l %u %t \"%r\" %>s %b \"%{Referer}i\" \"%{User-Agent}i\""
         CustomLog b.log "%v:%p %h %l %u %t \"%r\" %>s %b \"%{Referer}i\" \"%{User-Agent}i\" %D""#;
-    let Some(apache) = servers::apache(&folder, settings) else { return };
+    let Some(apache) = servers::apache(&folder, &[], settings) else { return };
     assert_logs_are_read(&folder, &apache, &["a.log", "b.log"]);
 }
 

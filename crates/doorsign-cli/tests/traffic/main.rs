@@ -1,12 +1,13 @@
 //! Tests of `logs`, `export` and `guard`, many with real web servers on loopback.
 
-#![cfg(unix)]
+#![cfg(all(unix, feature = "serve"))]
 
 mod export;
-#[cfg(feature = "serve")]
 mod guard;
 mod logs;
+mod running;
 mod servers;
+mod setups;
 #[cfg(feature = "verify")]
 mod verify;
 
@@ -77,6 +78,7 @@ impl Folder {
         let mut command = Command::new(env!("CARGO_BIN_EXE_doorsign"));
         command.args(arguments.split(' ')).current_dir(self.path());
         command.env("NO_PROXY", "*").env("XDG_CACHE_HOME", self.path().join("cache"));
+        command.env("XDG_STATE_HOME", self.path().join("state")).env_remove("STATE_DIRECTORY");
         command
     }
 

@@ -1,6 +1,6 @@
 //! Real web servers, each with a configuration of its own, on loopback.
 
-use std::io::{BufRead, BufReader, Write};
+use std::io::{Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::path::PathBuf;
 use std::process::{Child, Command};
@@ -46,7 +46,8 @@ impl Drop for Running {
 #[derive(Debug)]
 pub struct Reply {
     pub status: u16,
-    head: String,
+    pub head: String,
+    pub body: String,
 }
 
 impl Reply {
@@ -62,6 +63,10 @@ impl Running {
         let file =
             |ending| std::fs::File::create(folder.path().join(format!("{port}.{ending}"))).unwrap();
         command.current_dir(folder.path()).stdout(file("out")).stderr(file("err"));
+        Self::spawn(command, folder, port)
+    }
+
+    pub fn spawn(mut command: Command, folder: &Folder, port: u16) -> Self {
         let mut server = Self { child: command.spawn().unwrap(), port };
         eventually(|| {
             let has_ended = server.child.try_wait().unwrap().is_some();
@@ -71,15 +76,33 @@ impl Running {
         server
     }
 
+    pub fn id(&self) -> u32 {
+        self.child.id()
+    }
+
+    pub fn wait(mut self) {
+        eventually(|| self.child.try_wait().unwrap().is_some());
+    }
+
+    pub fn signal(&self, name: &str) {
+        let id = self.id().to_string();
+        let mut kill = Command::new("sh");
+        assert!(kill.args(["-c", r#"kill -s "$0" "$1""#, name, &id]).status().unwrap().success());
+    }
+
     /// Sends the target and the header lines as they are.
     pub fn send(&self, request: &str, headers: &str) -> Reply {
         let mut socket = TcpStream::connect(("127.0.0.1", self.port)).unwrap();
         let host = if headers.starts_with("Host:") { "" } else { "Host: shop.example\r\n" };
         let text = format!("{request} HTTP/1.1\r\n{host}Connection: close\r\n{headers}\r\n\r\n");
         socket.write_all(text.as_bytes()).unwrap();
-        let lines = BufReader::new(socket).lines().map(Result::unwrap);
-        let head = lines.take_while(|line| !line.is_empty()).collect::<Vec<_>>().join("\n");
-        Reply { status: head[9..12].parse().unwrap(), head }
+        let mut reply = Vec::new();
+        // A server may reset the connection after its answer.
+        let _ = socket.read_to_end(&mut reply);
+        let reply = String::from_utf8_lossy(&reply);
+        let (head, body) =
+            reply.split_once("\r\n\r\n").unwrap_or_else(|| panic!("{request}: {reply}"));
+        Reply { status: head[9..12].parse().unwrap(), head: head.into(), body: body.into() }
     }
 
     pub fn get(&self, target: &str, user_agent: &str) -> Reply {
@@ -105,11 +128,13 @@ pub fn nginx(folder: &Folder, http: &str) -> Option<Running> {
     Some(Running::start(command, folder, port))
 }
 
-/// Serves the folder `www`.
-pub fn apache(folder: &Folder, settings: &str) -> Option<Running> {
+/// Serves the folder `www`, with mod_rewrite and `modules`.
+pub fn apache(folder: &Folder, modules: &[&str], settings: &str) -> Option<Running> {
     let (mut command, port) = (Command::new(program("apache2")?), free_port());
-    let modules = ["mpm_prefork", "authz_core", "rewrite"]
-        .map(|name| format!("LoadModule {name}_module /usr/lib/apache2/modules/mod_{name}.so\n"));
+    let modules = ["mpm_prefork", "authz_core", "rewrite"].iter().chain(modules);
+    let modules: Vec<_> = modules
+        .map(|name| format!("LoadModule {name}_module /usr/lib/apache2/modules/mod_{name}.so\n"))
+        .collect();
     let root = folder.path().display();
     folder.write("www/index.html", "page");
     folder.write(
@@ -133,4 +158,53 @@ pub fn caddy(folder: &Folder, before: &str, site: &str) -> Option<Running> {
     );
     command.arg("run").env("XDG_CONFIG_HOME", folder.path()).env("XDG_DATA_HOME", folder.path());
     Some(Running::start(command, folder, port))
+}
+
+/// `sites` is the dynamic configuration, and `printed` what `guard --print` gave.
+pub fn traefik(
+    folder: &Folder,
+    printed: &str,
+    sites: &serde_json::Value,
+    flags: &[&str],
+) -> Option<Running> {
+    let (mut command, port) = (Command::new(program("traefik")?), free_port());
+    folder.write("dynamic/sites.yml", sites.to_string());
+    if !printed.is_empty() {
+        folder.write("dynamic/doorsign.yml", printed);
+    }
+    command.args(printed.lines().filter_map(|line| line.strip_prefix("#   "))).args(flags);
+    command.args([
+        "--global.checkNewVersion=false",
+        "--global.sendAnonymousUsage=false",
+        "--providers.file.directory=dynamic",
+    ]);
+    command.arg(format!("--entryPoints.web.address=127.0.0.1:{port}"));
+    Some(Running::start(command, folder, port))
+}
+
+pub fn guard_at(port: u16, folder: &Folder, flags: &str) -> Running {
+    Running::start(folder.command(&format!("guard --listen {port} {flags}")), folder, port)
+}
+
+pub fn guard(folder: &Folder, flags: &str) -> Running {
+    guard_at(free_port(), folder, flags)
+}
+
+/// What `guard --print` gives, with a free spare port.
+pub fn printed(folder: &Folder, server: &str, guard_port: u16) -> String {
+    let printed = folder.run(&format!("guard --print {server} --listen {guard_port}")).stdout;
+    // A busy machine must not make the server give up on a guard that is there.
+    printed
+        .replace(&format!(":{}", guard_port + 1), &format!(":{}", free_port()))
+        .replace("500ms", "3s")
+}
+
+/// The guard's status and verdict. `url` is a host and a path.
+pub fn ask(guard: &Running, robot: &str, address: &str, url: &str) -> String {
+    let (host, path) = url.split_at(url.find('/').unwrap());
+    let headers = format!(
+        "User-Agent: {robot}\r\nX-Forwarded-Uri: {path}\r\nX-Forwarded-Host: {host}\r\nX-Forwarded-For: {address}"
+    );
+    let reply = guard.send("GET /auth?a=1", &headers);
+    format!("{} {}", reply.status, reply.header("doorsign-verdict").unwrap())
 }

@@ -1,36 +1,32 @@
 //! The answer to a web server's question about one request.
 
-use std::hash::BuildHasher;
+use std::borrow::Cow;
 use std::time::{Duration, SystemTime};
 
 use axum::body::Body;
-use axum::http::header::{RETRY_AFTER, USER_AGENT};
+use axum::http::header::{CACHE_CONTROL, RETRY_AFTER, USER_AGENT};
 use axum::http::{HeaderMap, HeaderName, HeaderValue, StatusCode};
 use axum::response::Response;
-use doorsign_traffic::{Treatment, escaped, host_name};
+use doorsign_guard::{Request, Treatment, clipped, host_name};
+use percent_encoding::{CONTROLS, percent_encode};
 
 use super::Guard;
-use super::journal::Line;
+use super::line::Line;
+use super::verifier::Standing;
 
 const URI: HeaderName = HeaderName::from_static("x-forwarded-uri");
 const HOST: HeaderName = HeaderName::from_static("x-forwarded-host");
 const FOR: HeaderName = HeaderName::from_static("x-forwarded-for");
-const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
+const METHOD: HeaderName = HeaderName::from_static("x-forwarded-method");
 const VERDICT: HeaderName = HeaderName::from_static("doorsign-verdict");
-/// nginx redirects a request within itself at most this often, and asks again each time.
-const MOST_REPEATS: u8 = 10;
+const LINE: HeaderName = HeaderName::from_static("doorsign-line");
+/// Of each text in the log, so that a few long requests cannot crowd out the other lines.
+const LOGGED_BYTES: usize = 16 << 10;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Asker {
-    /// It passes on no refusal but 401 and 403, and gives each request an id.
-    Nginx,
-    Any,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Verdict {
+pub(super) enum Verdict {
     Allow,
-    Disallow,
+    Disallow(Option<u32>),
     Wait(Duration),
     Impostor,
 }
@@ -39,65 +35,73 @@ impl Verdict {
     fn describe(self) -> (&'static str, StatusCode) {
         match self {
             Self::Allow => ("allow", StatusCode::OK),
-            Self::Disallow => ("disallow", StatusCode::FORBIDDEN),
+            Self::Disallow(_) => ("disallow", StatusCode::FORBIDDEN),
             Self::Wait(_) => ("wait", StatusCode::TOO_MANY_REQUESTS),
             Self::Impostor => ("impostor", StatusCode::FORBIDDEN),
         }
     }
+
+    fn line(self) -> Option<u32> {
+        if let Self::Disallow(line) = self { line } else { None }
+    }
+}
+
+/// A header's bytes as ASCII, with the others escaped as in a URL.
+fn escaped(bytes: &[u8]) -> Cow<'_, str> {
+    percent_encode(bytes, CONTROLS).into()
 }
 
 impl Guard {
-    pub(super) async fn answer(&self, headers: &HeaderMap, asker: Asker) -> Response {
-        let verdict = self.judge(headers, asker).await;
+    pub(super) async fn answer(&self, headers: &HeaderMap) -> Response {
+        let verdict = self.judge(headers).await;
         let (name, status) = verdict.describe();
         self.metrics.answered(name);
         let mut response = Response::new(Body::empty());
-        response.headers_mut().insert(VERDICT, HeaderValue::from_static(name));
-        if self.enforce {
-            *response.status_mut() = status;
-            if let Verdict::Wait(wait) = verdict {
-                response
-                    .headers_mut()
-                    .insert(RETRY_AFTER, (wait.as_secs_f64().ceil() as u64).max(1).into());
-                if asker == Asker::Nginx {
-                    *response.status_mut() = StatusCode::FORBIDDEN;
-                }
-            }
+        *response.status_mut() = if self.enforce { status } else { StatusCode::OK };
+        let headers = response.headers_mut();
+        headers.insert(VERDICT, HeaderValue::from_static(name));
+        headers.extend(verdict.line().map(|line| (LINE, line.into())));
+        if verdict != Verdict::Allow {
+            // A CDN would show a robot's refusal to people.
+            headers.insert(CACHE_CONTROL, HeaderValue::from_static("no-store"));
+        }
+        if let (Verdict::Wait(wait), true) = (verdict, self.enforce) {
+            headers.insert(RETRY_AFTER, (wait.as_secs_f64().ceil() as u64).max(1).into());
         }
         response
     }
 
-    async fn judge(&self, headers: &HeaderMap, asker: Asker) -> Verdict {
+    async fn judge(&self, headers: &HeaderMap) -> Verdict {
         let bytes = |name| headers.get(name).map_or(&b""[..], HeaderValue::as_bytes);
-        let (hosts, user_agent) = (escaped(bytes(HOST)), bytes(USER_AGENT));
+        let hosts = escaped(bytes(HOST));
         let host = host_name(hosts.rsplit(',').next().unwrap_or_default().trim());
         let Some(site) = self.site(&host) else { return self.unjudged("host") };
         if !headers.contains_key(URI) {
             return self.unjudged("uri");
         }
-        let Some(robot) = self.identify(&site, user_agent) else { return Verdict::Allow };
-        let (target, now) = (escaped(bytes(URI)), SystemTime::now());
-
-        let id = headers.get(REQUEST_ID).filter(|_| asker == Asker::Nginx);
-        let id = id.map(|id| self.hasher.hash_one((id, &target, user_agent)));
-        if let Some((id, repeats @ ..MOST_REPEATS)) =
-            id.and_then(|id| Some((id, self.repeats.get(&id)?)))
-        {
-            self.repeats.insert(id, repeats + 1);
-            return Verdict::Allow;
-        }
+        let user_agent = String::from_utf8_lossy(bytes(USER_AGENT));
+        let Some(robot) = self.identify(&site, &user_agent) else { return Verdict::Allow };
 
         let hops: Vec<_> = headers.get_all(FOR).iter().map(|hop| escaped(hop.as_bytes())).collect();
-        let (address, verified) = self.verifier.check(&robot, &hops.join(","));
-        let treatment = site.1.treat(&robot, verified, &target, now, self.pace_all);
-        let verdict = match treatment {
+        let hops = hops.join(",");
+        let (address, standing) =
+            self.verifier.check(&robot, &host, hops.trim_start_matches([',', ' ']));
+        if standing == Standing::Doubtful {
+            self.unjudged("address");
+        }
+        let method = headers.get(METHOD).and_then(|method| method.to_str().ok()).unwrap_or("GET");
+        let (target, now) = (escaped(bytes(URI)), SystemTime::now());
+        let request = Request { method, target: &target, user_agent: &user_agent, address };
+        let is_impostor = standing == Standing::Impostor;
+        let verdict = match site.1.treat(&robot, &request, is_impostor, now, &self.settings) {
             Treatment::Pass => Verdict::Allow,
             Treatment::Impostor => Verdict::Impostor,
-            Treatment::Disallow(_) => Verdict::Disallow,
+            Treatment::Disallow(line) => Verdict::Disallow(line),
             Treatment::Closed(wait) => Verdict::Wait(wait),
             Treatment::Pace(interval) => {
                 // Until an address is proven, its requests cannot use up the real robot's turns.
-                let standing = if verified == Some(true) { "verified" } else { "unverified" };
+                let standing =
+                    if standing == Standing::Verified { "verified" } else { "unverified" };
                 let key = format!("guard/{host}/{}/{standing}", robot.name.to_ascii_lowercase());
                 match self.pacer.admit(&key, interval).await {
                     Ok(wait) => wait.map_or(Verdict::Allow, Verdict::Wait),
@@ -105,38 +109,43 @@ impl Guard {
                 }
             }
         };
-        if let Some(id) = id.filter(|id| {
-            (verdict == Verdict::Allow || !self.enforce) && self.repeats.peek(id).is_none()
-        }) {
-            self.repeats.insert(id, 0);
-        }
         let (name, status) = verdict.describe();
-        let is_logged = self.journal.add(&Line {
+        let line = Line {
+            version: 1,
             time: doorsign_gate::time::rfc3339(now),
             verdict: name,
             robot: &robot.name,
+            kind: robot.kind.as_str(),
             host: &host,
-            request_uri: &target,
+            method: clipped(method, 20),
+            request_uri: clipped(&target, LOGGED_BYTES),
             status: status.as_u16(),
-            line: if let Treatment::Disallow(line) = treatment { Some(line) } else { None },
+            line: verdict.line(),
             client_ip: address,
-            user_agent: &escaped(user_agent),
-        });
-        if !is_logged {
-            self.metrics.fault("log");
-        }
+            user_agent: &escaped(clipped(&user_agent, LOGGED_BYTES).as_bytes()),
+        };
+        let mut line = serde_json::to_vec(&line).expect("a line has only text and numbers");
+        line.push(b'\n');
+        self.log.add(&line);
         verdict
     }
 
     /// A fault on the owner's side must not take the site down, but it must be seen.
-    fn unjudged(&self, kind: &'static str) -> Verdict {
-        if self.metrics.fault(kind).is_power_of_two() {
+    pub(super) fn unjudged(&self, kind: &'static str) -> Verdict {
+        if (self.metrics.faults(kind).inc() + 1).is_power_of_two() {
             let problem = match kind {
-                "host" => "no --robots is for its X-Forwarded-Host",
+                "host" => "no robots.txt has been read for its X-Forwarded-Host",
                 "uri" => "the web server sent no X-Forwarded-Uri",
+                "address" => {
+                    "its address is not its robot's, but may be a proxy's; name your CDN with --trust-proxy"
+                }
+                "route" => {
+                    "it did not ask /auth. If nginx asks with auth_request, remove that now: it can open \
+                     pages that need a password. Use doorsign export nginx"
+                }
                 _ => "the store did not answer",
             };
-            tracing::warn!(problem, "a request passed unjudged");
+            tracing::warn!(problem, "a request was not fully judged");
         }
         Verdict::Allow
     }

@@ -10,6 +10,7 @@ pub struct Metrics {
     registry: Registry,
     answers: Counters,
     faults: Counters,
+    pub reloads: Counter,
 }
 
 impl Metrics {
@@ -18,16 +19,19 @@ impl Metrics {
         let mut registry = Registry::with_prefix("doorsign_guard");
         registry.register("answers", "Answers, by verdict", answers.clone());
         registry.register("faults", "What kept the guard from its work, by kind", faults.clone());
-        Self { registry, answers, faults }
+        let reloads = Counter::default();
+        registry.register("reloads", "Changes of a robots.txt that took effect", reloads.clone());
+        let lost = crate::STDERR.lost.clone();
+        registry.register("lost_messages", "Messages that stderr did not take", lost);
+        Self { registry, answers, faults, reloads }
     }
 
     pub fn answered(&self, verdict: &'static str) {
         self.answers.get_or_create(&[("verdict", verdict)]).inc();
     }
 
-    /// Gives how many of this kind there have been.
-    pub fn fault(&self, kind: &'static str) -> u64 {
-        self.faults.get_or_create(&[("kind", kind)]).inc() + 1
+    pub fn faults(&self, kind: &'static str) -> Counter {
+        self.faults.get_or_create(&[("kind", kind)]).clone()
     }
 
     pub fn text(&self) -> String {

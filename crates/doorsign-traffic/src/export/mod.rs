@@ -1,28 +1,27 @@
 //! A robots.txt as rules for a web server, which then needs no daemon.
 //!
-//! Both servers take the same three steps: find the robot's name in the header, find that name's
-//! list of rules, and let the first rule that matches the path decide.
+//! Both servers take the guard's steps: find the robot's name in the header, find that name's
+//! class, resolve the path, and let the first of the class's rules that matches decide.
 
 mod apache;
-mod names;
+mod clients;
+mod impostors;
 mod nginx;
 mod paths;
+mod plan;
+mod timetable;
 
-use std::time::Duration;
+use std::time::SystemTime;
 
-use ahash::AHashMap;
-use doorsign::{Agent, Policy, Robots};
+use doorsign::Robots;
+use doorsign_guard::{Error, Proofs, Settings};
 
-use self::names::Search;
-use self::paths::Test;
-use crate::enforce::is_spared;
-use crate::rules::Memo;
-use crate::{Error, Rules};
+pub use self::nginx::nginx_server_part;
+use self::plan::Plan;
 
-/// nginx cannot read a longer word, nor Apache a line of `.htaccess` that is twice as long.
+/// nginx cannot read a longer word.
 const LONGEST_REGEX: usize = 3900;
-/// Each costs a pass over the path, for each of a robot's requests.
-const MOST_WILDCARDS: usize = 3000;
+const MOST_BYTES: usize = 8 << 20;
 
 /// A web server for which rules can be written.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -33,49 +32,51 @@ pub enum Server {
     Apache,
 }
 
+/// What to write beside the file's rules.
+#[derive(Debug, Clone)]
+pub struct ExportOptions {
+    /// What starts each variable's name.
+    pub prefix: String,
+    /// The exemptions, and who is paced.
+    pub settings: Settings,
+    /// The proxies, and the addresses of real robots.
+    pub proofs: Proofs,
+    /// When the addresses were fetched, if they were. They then refuse nobody after a week.
+    pub fetched_at: Option<SystemTime>,
+}
+
+impl Default for ExportOptions {
+    fn default() -> Self {
+        let (settings, proofs) = Default::default();
+        Self { prefix: "doorsign".into(), settings, proofs, fetched_at: None }
+    }
+}
+
 /// Rules for a server.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Export {
     /// The configuration.
     pub text: String,
-    /// What the file asks and the configuration cannot express, each as a clause.
-    pub left_out: Vec<String>,
-}
-
-/// What a server has to do, in neither's notation.
-#[derive(Default)]
-struct Plan {
-    searches: Vec<Search>,
-    /// Each different list of tests, and the robots that have it.
-    lists: Vec<(Vec<Test>, Vec<String>)>,
-    /// Each different interval, and the robots that have it.
-    paces: Vec<(Duration, Vec<String>)>,
-    left_out: Vec<String>,
+    /// What the owner has to know, such as what the configuration cannot express, each as a clause.
+    pub notes: Vec<String>,
 }
 
 impl Server {
-    fn most_bytes(self) -> usize {
-        match self {
-            Self::Nginx => 8 << 20,
-            Self::Apache => 2 << 20,
-        }
-    }
-
-    /// Writes the rules. `prefix` starts each variable's name. With `pace_all`, no crawler is spared.
+    /// Writes the rules.
     ///
     /// # Errors
     /// If the file is too large for the server.
-    pub fn export(self, file: &Robots, prefix: &str, pace_all: bool) -> Result<Export, Error> {
-        let mut plan = Plan::of(file, self, pace_all)?;
+    pub fn export(self, file: &Robots, options: &ExportOptions) -> Result<Export, Error> {
+        let mut plan = Plan::of(file, &options.settings)?;
         let text = match self {
-            Self::Nginx => nginx::write(&mut plan, prefix),
-            Self::Apache => apache::write(&mut plan, prefix),
+            Self::Nginx => nginx::write(&mut plan, options),
+            Self::Apache => apache::write(&mut plan, options)?,
         };
-        if text.len() > self.most_bytes() {
+        if text.len() > MOST_BYTES {
             return Err(too_large("it has too many rules"));
         }
-        Ok(Export { text, left_out: plan.left_out })
+        Ok(Export { text, notes: plan.notes })
     }
 }
 
@@ -85,92 +86,24 @@ fn too_large(why: impl std::fmt::Display) -> Error {
     ))
 }
 
-impl Plan {
-    fn of(file: &Robots, server: Server, pace_all: bool) -> Result<Self, Error> {
-        let (mut plan, rules) = (Self::default(), Rules::new(file.clone()));
-        let agents = Agent::that_matter(&[file]);
-        let found = names::find(&agents[1..], rules.names());
-        let (mut places, mut bytes, mut compiled) = (AHashMap::new(), 0, 0);
-        for &agent in &found.robots {
-            let (groups, name) = (file.groups_of(agent), agent.name().to_owned());
-            if !places.contains_key(&groups) {
-                let policy = file.for_agent(agent);
-                compiled += policy.memory_bytes();
-                plan.note_times_of_day(&policy);
-                let tests = paths::tests(&policy, &mut plan.left_out)?;
-                let place =
-                    plan.lists.iter().position(|(known, _)| *known == tests).unwrap_or_else(|| {
-                        bytes += tests.iter().map(|test| test.regex.len()).sum::<usize>();
-                        plan.lists.push((tests, Vec::new()));
-                        plan.lists.len() - 1
-                    });
-                if bytes > server.most_bytes() || plan.lists.len() > 2000 || compiled > 64 << 20 {
-                    return Err(too_large("it has too many rules"));
-                }
-                places.insert(groups.clone(), place);
-            }
-            plan.lists[places[&groups]].1.push(name.clone());
-            // The quickest pace of the day is the one that always holds.
-            let memo = &mut Memo::default();
-            let intervals = (0..24).map(|hour| rules.interval(agent, hour * 3600, memo));
-            if let Some(interval) =
-                intervals.min().flatten().filter(|_| pace_all || !is_spared(agent))
-            {
-                match plan.paces.iter_mut().find(|(known, _)| *known == interval) {
-                    Some((_, names)) => names.push(name),
-                    None => plan.paces.push((interval, vec![name])),
-                }
-            }
-        }
-        plan.searches = found.searches;
-        if file.for_agent(Agent::unnamed()).access() != doorsign::Access::Open {
-            plan.left_out.push(
-                "the * group binds only known crawlers; doorsign guard applies it to any robot"
-                    .into(),
-            );
-        }
-        let named = file.agents();
-        let unsent: Vec<&str> = found
-            .unsent
-            .iter()
-            .filter(|agent| named.contains(agent))
-            .map(|agent| agent.name())
-            .collect();
-        if !unsent.is_empty() {
-            let names = crate::clipped(&unsent.join(", "), 200).to_owned();
-            plan.left_out.push(format!(
-                "no robot's header can be told by these names, so they refuse nobody: {names}"
-            ));
-        }
-        plan.left_out.sort();
-        plan.left_out.dedup();
-        Ok(plan)
-    }
-
-    fn note_times_of_day(&mut self, policy: &Policy) {
-        let schedule = policy.schedule();
-        if !schedule.visit_times().is_empty()
-            || schedule.request_rates().iter().any(|rate| rate.window.is_some())
-        {
-            self.left_out.push("Visit-time and rates by time of day need doorsign guard".into());
-        }
-    }
-}
-
 /// A byte in a regular expression, in a form that means nothing to either server's own syntax.
 fn literal(byte: u8) -> String {
     match byte {
-        b'.' | b'?' => format!("\\{}", char::from(byte)),
+        b'.' | b'?' | b'(' | b')' => format!("\\{}", char::from(byte)),
         _ if byte.is_ascii_alphanumeric() || b"/_-=&,:".contains(&byte) => char::from(byte).into(),
         _ => format!("\\x{byte:02X}"),
     }
 }
 
-/// The alternatives, joined by `|` into as few expressions as stay short enough.
-fn joined(alternatives: impl IntoIterator<Item = String>) -> Vec<String> {
+fn spelt(text: &str) -> String {
+    text.bytes().map(literal).collect()
+}
+
+/// The alternatives, joined by `|` into as few expressions as stay within about `bytes`.
+fn joined(alternatives: impl IntoIterator<Item = String>, bytes: usize) -> Vec<String> {
     let mut all: Vec<String> = Vec::new();
     for alternative in alternatives {
-        match all.last_mut().filter(|last| last.len() + alternative.len() < LONGEST_REGEX - 200) {
+        match all.last_mut().filter(|last| last.len() + alternative.len() < bytes) {
             Some(last) => last.extend(["|", &alternative]),
             None => all.push(alternative),
         }

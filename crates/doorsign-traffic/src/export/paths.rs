@@ -5,31 +5,59 @@ use std::cmp::Reverse;
 use doorsign::Policy;
 use doorsign::internal::Inspector;
 
-use super::{LONGEST_REGEX, MOST_WILDCARDS, joined, literal, too_large};
-use crate::Error;
+use doorsign_guard::Error;
 
+use super::{LONGEST_REGEX, joined, literal, too_large};
+
+/// Each costs a pass over the path, for each of a robot's requests.
+const MOST_WILDCARDS: usize = 3000;
 /// The digits of the escapes that stand for a letter, a digit or one of `-._~`.
 const UNRESERVED: &str = r"(?i:2[DE]|3\d|[46][1-9A-F]|[57][0-9A]|5F|7E)";
 
-/// Resolves a path's first `.` or `..` segment, if its two groups are joined by `/`.
-pub(super) const DOT_SEGMENT: &str =
-    r"^([^?]*?)(?:/(?:\.|%2[Ee])|(?:/[^/?]*+|^)/(?:\.|%2[Ee]){2})(?:/|(?=\?|$))(.*)";
-/// How many of them are resolved.
-pub(super) const DOT_SEGMENTS: usize = 4;
-/// A path that still has one is refused to any robot with rules, since no robot sends such paths.
-pub(super) const STILL_DOTTED: &str = r"[^?]*?/(?:\.|%2[Ee]){1,2}(?:[/?]|$)";
-pub(super) const ROBOTS_TXT: &str = r"/robots\.txt(?:\?|$)";
+const ODD_SLASH: &str = r"%2[Ff]|%5[Cc]|\x5C";
+const DOT: &str = r"(?:\.|%2[Ee])";
 
-/// Rules that follow each other and have one verdict.
-#[derive(Debug, PartialEq, Eq)]
+/// One step of [`doorsign_guard::path::resolved`], if its two groups are joined by `/`.
+pub(super) fn step() -> String {
+    let slash = format!("(?:/|{ODD_SLASH})");
+    let one_dot = format!(r"{DOT}(?={slash}|\?|$)");
+    let run = format!("(?!/(?!{slash}|{one_dot}))(?:{slash}(?:{one_dot})?+)++");
+    let climb = format!(r"(?:/(?:(?!{ODD_SLASH})[^/?])*+|^)/{DOT}{{2}}(?:{slash}|(?=\?|$))");
+    format!("([^?]*?)(?:{run}|{climb})(.*)")
+}
+
+/// Matches at the start of a path that has a `.` or `..` segment.
+pub(super) fn dotted() -> String {
+    format!(r"[^?]*?(?:/|{ODD_SLASH}){DOT}{{1,2}}(?:[/?]|{ODD_SLASH}|$)")
+}
+
+/// One rule, or several that follow each other and have one verdict.
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub(super) struct Test {
     pub allows: bool,
     /// To be matched at the start of the path.
     pub regex: String,
+    /// The line, if it is one rule.
+    pub line: Option<u32>,
+}
+
+/// The same tests in fewer expressions, which no longer know their lines.
+pub(super) fn merged(tests: &[Test]) -> Vec<Test> {
+    let merge = |run: &[Test]| {
+        let (allows, line) = (run[0].allows, run[0].line.filter(|_| run.len() == 1));
+        let any = joined(run.iter().map(|test| test.regex.clone()), LONGEST_REGEX - 200);
+        any.into_iter().map(move |any| Test { allows, regex: format!("(?:{any})"), line })
+    };
+    tests.chunk_by(|left, right| left.allows == right.allows).flat_map(merge).collect()
+}
+
+/// Expressions for the paths that a policy of Disallow rules alone disallows.
+pub(super) fn matching(policy: &Policy, notes: &mut Vec<String>) -> Result<Vec<String>, Error> {
+    Ok(merged(&tests(policy, notes)?).into_iter().map(|test| test.regex).collect())
 }
 
 /// The strongest rule first, so that the first match decides.
-pub(super) fn tests(policy: &Policy, left_out: &mut Vec<String>) -> Result<Vec<Test>, Error> {
+pub(super) fn tests(policy: &Policy, notes: &mut Vec<String>) -> Result<Vec<Test>, Error> {
     let inspector = Inspector(policy);
     let mut rules = inspector.rules();
     if !inspector.is_first_match() {
@@ -43,30 +71,18 @@ pub(super) fn tests(policy: &Policy, left_out: &mut Vec<String>) -> Result<Vec<T
             "one robot's rules have over {MOST_WILDCARDS} wildcards"
         )));
     }
-    let mut tests = Vec::new();
-    for run in rules.chunk_by(|left, right| left.allows == right.allows) {
-        let mut regexes = Vec::new();
-        for rule in run {
-            let mut spelt = regex(rule.pattern, inspector, true);
-            if spelt.len() > LONGEST_REGEX {
-                spelt = regex(rule.pattern, inspector, false);
-                left_out.push(format!(
-                    "line {} is so long that it matches only its usual spelling",
-                    rule.rule.line()
-                ));
-            }
-            if spelt.len() > LONGEST_REGEX {
-                return Err(too_large(format_args!("line {} is too long", rule.rule.line())));
-            }
-            regexes.push(spelt);
+    let test = |rule: &doorsign::internal::Compiled<'_>| {
+        let (mut spelt, line) = (regex(rule.pattern, inspector, true), rule.rule.line());
+        if spelt.len() > LONGEST_REGEX - 200 {
+            spelt = regex(rule.pattern, inspector, false);
+            notes.push(format!("line {line} is so long that it matches only its usual spelling"));
         }
-        tests.extend(
-            joined(regexes)
-                .into_iter()
-                .map(|any| Test { allows: run[0].allows, regex: format!("(?:{any})") }),
-        );
-    }
-    Ok(tests)
+        if spelt.len() > LONGEST_REGEX - 200 {
+            return Err(too_large(format_args!("line {line} is too long")));
+        }
+        Ok(Test { allows: rule.allows, regex: spelt, line: Some(line) })
+    };
+    rules.iter().map(test).collect()
 }
 
 /// Each text after a `*` is taken at its first place, for good. That finds a match if there is

@@ -13,6 +13,7 @@ pub(crate) struct Entry<'a> {
     pub host: Cow<'a, str>,
     /// Seconds since 1970.
     pub time: i64,
+    pub method: Cow<'a, str>,
     /// The path and query. Empty if what came was no HTTP request.
     pub target: Cow<'a, str>,
     pub status: Option<u16>,
@@ -31,6 +32,7 @@ impl Entry<'_> {
             address: own(self.address),
             forwarded: own(self.forwarded),
             host: own(self.host),
+            method: own(self.method),
             target: own(self.target),
             referrer: own(self.referrer),
             user_agent: self.user_agent.map(own),
@@ -78,6 +80,9 @@ impl<'a> Draft<'a> {
             }
             Field::Target | Field::Path | Field::RequestLine if !entry.target.is_empty() => {}
             Field::RequestLine => {
+                if entry.method.is_empty() {
+                    entry.method = part(value.clone(), method_of);
+                }
                 (entry.target, self.has_target) = (part(value, target_of), true);
             }
             Field::Target | Field::Path => {
@@ -88,6 +93,7 @@ impl<'a> Draft<'a> {
             Field::KeptUserAgent => entry.user_agent = Some(value),
             Field::Address if value.contains(' ') && !value.contains(',') => return false,
             Field::Address => entry.address = value,
+            Field::Method => entry.method = value,
             Field::Forwarded => entry.forwarded = value,
             Field::Host if &*value == "_" => {}
             Field::Host if value.contains([' ', '"']) => return false,
@@ -145,6 +151,10 @@ fn part<'a>(text: Cow<'a, str>, cut: fn(&str) -> &str) -> Cow<'a, str> {
         Cow::Borrowed(text) => cut(text).into(),
         Cow::Owned(text) => cut(&text).to_owned().into(),
     }
+}
+
+fn method_of(line: &str) -> &str {
+    &line[..line.bytes().take_while(u8::is_ascii_uppercase).count()]
 }
 
 /// The target of `GET /a HTTP/1.1`, or of a bare `/a`.

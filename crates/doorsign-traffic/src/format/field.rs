@@ -13,6 +13,7 @@ pub(super) enum Field {
     Time,
     /// A path with its query, or a whole URL.
     Target,
+    Method,
     /// `GET /a HTTP/1.1`
     RequestLine,
     Path,
@@ -33,7 +34,7 @@ pub(super) enum Field {
 /// Each field's names, in lower case and without punctuation. Where a log has several, the earliest
 /// here is used. They are those of nginx, W3C (IIS, Azure, CloudFront), Caddy, Traefik, Cloudflare,
 /// Google Cloud, Envoy and the Elastic Common Schema.
-const NAMES: [(Field, &str); 13] = [
+const NAMES: [(Field, &str); 14] = [
     (
         Field::Address,
         "clientip remoteaddr remoteip cip clienthost clientaddr clientaddress remoteaddress \
@@ -60,6 +61,7 @@ const NAMES: [(Field, &str); 13] = [
         Field::Target,
         "requesturi clientrequesturi requesturl urloriginal urlfull csuri originalrequesturiwithargs",
     ),
+    (Field::Method, "requestmethod clientrequestmethod csmethod httpmethod method verb"),
     (Field::RequestLine, "request requestline"),
     (Field::Path, "csuristem requestpath clientrequestpath urlpath uri url path documenturi"),
     (Field::Query, "csuriquery args querystring query urlquery requestquery"),

@@ -2,7 +2,7 @@
 
 use std::io::{self, Cursor, Read};
 
-use crate::Error;
+use doorsign_guard::Error;
 
 /// A longer line is an error, since it has to be held whole.
 const LONGEST_LINE: usize = 64 << 20;

@@ -1,7 +1,7 @@
 //! The parts of a layout whose fields vary from site to site, and are told by their shape.
 
 use super::Entry;
-use crate::addresses::address;
+use doorsign_guard::address;
 
 /// `shop.example`, or any name with a port.
 fn is_host(word: &str) -> bool {

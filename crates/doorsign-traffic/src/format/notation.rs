@@ -89,6 +89,7 @@ fn apache_variable(text: &str) -> (Vec<Piece>, &str) {
         Some('a' | 'h') => Field::Address,
         Some('v' | 'V') => Field::Host,
         Some('r') => Field::RequestLine,
+        Some('m') => Field::Method,
         Some('U') => Field::Path,
         Some('q') => Field::Query,
         Some('s') => Field::Status,

@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 use super::time::Times;
 use super::w3c::Columns;
 use super::{Entry, LogFormat, input, json, wrapping};
-use crate::Error;
+use doorsign_guard::Error;
 
 /// A prefix within Docker's JSON within a prefix is as deep as real logs go.
 const MOST_WRAPPINGS: u8 = 4;

@@ -6,7 +6,7 @@ use std::sync::mpsc::sync_channel;
 
 use super::reader::{self, Line};
 use super::{Entry, LogFormat};
-use crate::Error;
+use doorsign_guard::Error;
 
 const BATCH_BYTES: usize = 128 << 10;
 const BATCH_LINES: usize = 1024;
@@ -20,7 +20,7 @@ struct Batch {
 enum Packed {
     Request {
         /// Of the address, the forwarded one, the host, the target, the referrer and the User-Agent.
-        lengths: [u32; 6],
+        lengths: [u32; 7],
         time: i64,
         bytes: u64,
         status: Option<u16>,
@@ -47,13 +47,14 @@ impl Batch {
             Line::Unread { may_be_request } => Packed::Unread { may_be_request },
             Line::Request(ref entry) => {
                 let Entry { address, forwarded, host, target, referrer, user_agent, .. } = entry;
-                let texts: [&str; 6] = [
+                let texts: [&str; 7] = [
                     address,
                     forwarded,
                     host,
                     target,
                     referrer,
                     user_agent.as_deref().unwrap_or_default(),
+                    &entry.method,
                 ];
                 texts
                     .iter()
@@ -86,6 +87,7 @@ impl Batch {
                     target: text(3),
                     referrer: text(4),
                     user_agent: has_user_agent.then_some(text(5)),
+                    method: text(6),
                     time,
                     status,
                     bytes,

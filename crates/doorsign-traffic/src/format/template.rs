@@ -8,7 +8,7 @@ use super::field::Field;
 use super::loose;
 use super::notation::{Piece, pieces};
 use super::time::Times;
-use crate::Error;
+use doorsign_guard::Error;
 
 /// The layout of a log's lines: an nginx `log_format` or an Apache `LogFormat`.
 #[derive(Debug, Clone)]

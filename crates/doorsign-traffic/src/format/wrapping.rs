@@ -70,7 +70,7 @@ pub(super) fn is_notice(line: &str) -> bool {
         "SSL handshake failure",
         "Attaching to ",
     ];
-    let head = crate::clipped(line, 120);
+    let head = doorsign_guard::clipped(line, 120);
     let is_haproxys = head.contains("Proxy ") || head.contains("Server ");
     line.starts_with('#')
         || MARKS.iter().any(|mark| head.contains(mark))

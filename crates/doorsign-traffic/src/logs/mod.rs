@@ -9,20 +9,24 @@ use std::io::Read;
 use std::rc::Rc;
 
 use ahash::{AHashMap, AHashSet};
+use doorsign::RobotKind;
+use doorsign_guard::client::LONGEST_HEADER;
+use doorsign_guard::{Claim, Proof, Proofs, Robot, Rules, Settings, clipped, host_name};
 
 pub use report::{Breach, Day, FileReport, LogReport, RobotReport, Suspect, Volume};
 
 use self::record::Record;
 use self::suspects::Suspects;
 use self::tally::Tally;
+use crate::LogFormat;
 use crate::format::{self, Entry, Line};
-use crate::{Claim, LogFormat, Proof, Proofs, Robot, Rules, clipped, host_name};
 
 /// Unknown robots past this many share one row.
 const MOST_ROBOTS: usize = 10_000;
 /// Known crawlers and this many first robots are counted in detail.
 const DETAILED_ROBOTS: usize = 200;
 const MOST_HEADERS: usize = 20_000;
+const MOST_HEADER_BYTES: usize = 16 << 20;
 const MOST_LOOKUPS: usize = 100_000;
 /// The memory for requests that must wait to be counted.
 const WAITING_BYTES: usize = 8 << 20;
@@ -30,7 +34,7 @@ const WAITING_BYTES: usize = 8 << 20;
 /// Looks up many claims at once, and gives what each came to.
 type LookUp = Box<dyn FnMut(&[Claim]) -> Vec<Option<bool>>>;
 
-/// A robot, and its name in lower case.
+/// A robot, and the key of its row.
 type Visitor = Rc<(Robot, Rc<str>)>;
 
 #[derive(Default)]
@@ -52,6 +56,7 @@ impl Waiting {
 #[must_use]
 pub struct Logs {
     rules: Rules,
+    settings: Settings,
     proofs: Proofs,
     format: Option<LogFormat>,
     chosen_hosts: Vec<String>,
@@ -60,6 +65,7 @@ pub struct Logs {
     claims: AHashSet<Claim>,
     awaiting_dns: Waiting,
     visitors: AHashMap<Box<str>, Option<Visitor>>,
+    header_bytes: usize,
     records: AHashMap<(Rc<str>, Option<bool>), Record>,
     suspects: Suspects,
     hosts: Tally<String>,
@@ -71,6 +77,7 @@ impl Logs {
     pub fn new(rules: Rules) -> Self {
         Self {
             rules,
+            settings: Settings::default(),
             proofs: Proofs::default(),
             format: None,
             chosen_hosts: Vec::new(),
@@ -79,11 +86,17 @@ impl Logs {
             claims: AHashSet::new(),
             awaiting_dns: Waiting::default(),
             visitors: AHashMap::new(),
+            header_bytes: 0,
             records: AHashMap::new(),
             suspects: Suspects::default(),
             hosts: Tally::new(1000),
             report: LogReport::default(),
         }
+    }
+
+    /// Who is bound, and which requests are exempt.
+    pub fn settings(self, settings: Settings) -> Self {
+        Self { settings, ..self }
     }
 
     /// What tells robots from impostors.
@@ -163,12 +176,14 @@ impl Logs {
     }
 
     fn visitor(&mut self, header: &str) -> Option<Visitor> {
-        let header = clipped(header, 1024);
+        let header = clipped(header, LONGEST_HEADER);
         if let Some(known) = self.visitors.get(header) {
             return known.clone();
         }
-        if self.visitors.len() >= MOST_HEADERS {
+        self.header_bytes += header.len();
+        if self.visitors.len() >= MOST_HEADERS || self.header_bytes >= MOST_HEADER_BYTES {
             self.visitors.clear();
+            self.header_bytes = 0;
         }
         let visitor = self.rules.names().identify(header).map(with_key);
         self.visitors.insert(header.into(), visitor.clone());
@@ -177,13 +192,13 @@ impl Logs {
 
     fn count(&mut self, entry: Entry<'_>) {
         let sender = self.proofs.proxies.sender(&entry.address, &entry.forwarded);
-        let address = sender.map(|(address, _)| address);
-        let own_address = address.filter(|_| sender.is_some_and(|(_, is_proxy)| !is_proxy));
+        let address = sender.map(|sender| sender.address);
+        let own_address = sender.filter(|sender| !sender.is_proxy).map(|sender| sender.address);
         let Some(mut visitor) = self.visitor(entry.user_agent.as_deref().unwrap_or_default())
         else {
             return own_address.into_iter().for_each(|address| self.suspects.add(address, &entry));
         };
-        let verified = match self.proofs.check(&visitor.0.agent, address) {
+        let verified = match self.proofs.check(&visitor.0.claim(), address) {
             Proof::Known(verified) => verified,
             Proof::AskDns(claim) => match self.looked_up.get(&claim) {
                 Some(&verified) => verified,
@@ -197,20 +212,20 @@ impl Logs {
                 }
             },
         };
-        let (rows, names) = (self.records.len(), self.rules.names());
+        let rows = self.records.len();
         if rows >= MOST_ROBOTS
             && !self.records.contains_key(&(visitor.1.clone(), verified))
             && visitor.0.agent.crawler().is_none()
-            && (rows >= 2 * MOST_ROBOTS || !names.knows(&visitor.0))
+            && (rows >= 2 * MOST_ROBOTS || !visitor.0.is_known())
         {
-            visitor = with_key(Robot::nameless("*"));
+            visitor = with_key(Robot::unknown("*", visitor.0.kind));
         }
         let (robot, key) = &*visitor;
         let record = self.records.entry((key.clone(), verified)).or_insert_with(|| {
             let is_detailed = rows < DETAILED_ROBOTS || robot.agent.crawler().is_some();
-            Record::new(robot, verified, names.knows(robot), if is_detailed { 400 } else { 6 })
+            Record::new(robot, verified, if is_detailed { 400 } else { 6 })
         });
-        let is_judged = record.add(&entry, address, &self.rules);
+        let is_judged = record.add(&entry, address, &self.rules, &self.settings);
         self.report.judged += u64::from(is_judged == Some(true));
         self.report.unjudged += u64::from(is_judged == Some(false));
         self.report.behind_proxy += u64::from(own_address != address && verified.is_none());
@@ -250,6 +265,12 @@ impl Logs {
 }
 
 fn with_key(robot: Robot) -> Visitor {
-    let key = robot.name.to_ascii_lowercase().into();
+    // Headers that give one name may still be bound differently.
+    let standing = (robot.kind == RobotKind::Crawler, robot.is_known());
+    let key = format!("{standing:?}{}", robot.name.to_ascii_lowercase()).into();
     Rc::new((robot, key))
+}
+
+fn is_robots_txt(target: &str) -> bool {
+    target.strip_prefix("/robots.txt").is_some_and(|rest| rest.is_empty() || rest.starts_with('?'))
 }

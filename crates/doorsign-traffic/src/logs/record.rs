@@ -3,13 +3,12 @@
 use std::collections::BTreeMap;
 use std::net::IpAddr;
 
-use doorsign::Agent;
+use doorsign::RobotKind;
+use doorsign_guard::{Memo, Request, Robot, Rules, Settings, broken_rule, clipped};
 
 use super::tally::Tally;
-use super::{Breach, Day, RobotReport, Volume};
+use super::{Breach, Day, RobotReport, Volume, is_robots_txt};
 use crate::format::Entry;
-use crate::rules::{Memo, broken_rule, is_robots_txt};
-use crate::{Robot, Rules, clipped};
 
 const DAY: i64 = 24 * 3600;
 const MOST_EXAMPLES: usize = 5;
@@ -24,7 +23,7 @@ struct DayRecord {
 }
 
 pub(super) struct Record {
-    agent: Agent,
+    robot: Robot,
     memo: Memo,
     report: RobotReport,
     days: BTreeMap<i64, DayRecord>,
@@ -35,12 +34,18 @@ pub(super) struct Record {
 
 impl Record {
     /// `detail` is how many addresses, sections and rules to keep count of.
-    pub fn new(robot: &Robot, verified: Option<bool>, is_known: bool, detail: usize) -> Self {
+    pub fn new(robot: &Robot, verified: Option<bool>, detail: usize) -> Self {
         let (agent, crawler) = (robot.name.clone(), robot.agent.crawler());
         Self {
-            agent: robot.agent.clone(),
+            robot: robot.clone(),
             memo: Memo::default(),
-            report: RobotReport { agent, crawler, verified, is_known, ..RobotReport::default() },
+            report: RobotReport {
+                agent,
+                crawler,
+                verified,
+                is_tool: robot.kind == RobotKind::Tool,
+                ..RobotReport::default()
+            },
             days: BTreeMap::new(),
             addresses: Tally::new(detail),
             sections: Tally::new(detail),
@@ -54,6 +59,7 @@ impl Record {
         entry: &Entry<'_>,
         address: Option<IpAddr>,
         rules: &Rules,
+        settings: &Settings,
     ) -> Option<bool> {
         let Entry { time, bytes, ref target, .. } = *entry;
         let (report, day) =
@@ -75,11 +81,17 @@ impl Record {
             report.read_robots = true;
             return None;
         }
-        let ruling =
-            rules.judge(&self.agent, time, &mut self.memo, |policy| broken_rule(policy, target));
+        let user_agent = entry.user_agent.as_deref().unwrap_or_default();
+        let request = Request { method: &entry.method, target, user_agent, address };
+        if !rules.binds(&self.robot, &request, time, settings) {
+            return None;
+        }
+        let ruling = rules
+            .judge(&self.robot.agent, time, &mut self.memo, |policy| broken_rule(policy, target));
         let Some(ruling) = ruling else { return Some(false) };
-        let is_violation = ruling.rule.is_some() || ruling.opens_at.is_some();
-        report.outside_hours += u64::from(ruling.opens_at.is_some());
+        let is_outside_hours = ruling.opens_at.is_some() && !report.is_tool;
+        let is_violation = ruling.rule.is_some() || is_outside_hours;
+        report.outside_hours += u64::from(is_outside_hours);
         day.violations += u64::from(is_violation);
         if let Some(rule) = ruling.rule {
             report.disallowed += 1;
@@ -91,7 +103,7 @@ impl Record {
                 report.examples.push(example.to_owned());
             }
         }
-        if rules.interval(&self.agent, time, &mut self.memo).is_some() {
+        if !report.is_tool && rules.interval(&self.robot.agent, time, &mut self.memo).is_some() {
             day.starts.push(2 * time.rem_euclid(DAY) as u32 + u32::from(is_violation));
         }
         Some(true)
@@ -99,7 +111,7 @@ impl Record {
 
     /// Lines come a little out of order, so pace is judged at the end.
     fn judge_pace(&mut self, rules: &Rules) {
-        let Self { agent, memo, report, days, .. } = self;
+        let Self { robot: Robot { agent, .. }, memo, report, days, .. } = self;
         let reads_no_delay = report.verified != Some(false)
             && report.crawler.is_some_and(|known| known.obeys_crawl_delay == Some(false));
         // The times and intervals of the requests in the last two seconds, and of the one before.

@@ -63,8 +63,8 @@ pub struct RobotReport {
     /// Whether it came from its operator's addresses, where that can be told. Impostors have a
     /// report of their own.
     pub verified: Option<bool>,
-    /// Whether it is a known crawler, or one that the file names.
-    pub is_known: bool,
+    /// Whether it acts for one person or system, and is no crawler.
+    pub is_tool: bool,
     /// All that it took.
     pub volume: Volume,
     /// The requests for disallowed paths.

@@ -6,9 +6,8 @@ use std::net::IpAddr;
 use ahash::{AHashMap, RandomState};
 
 use super::tally::drop_quieter_half;
-use super::{Suspect, Volume};
+use super::{Suspect, Volume, is_robots_txt};
 use crate::format::Entry;
-use crate::rules::is_robots_txt;
 
 const MOST_ADDRESSES: usize = 100_000;
 const MOST_SUSPECTS: usize = 1000;

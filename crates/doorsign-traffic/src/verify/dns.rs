@@ -9,7 +9,7 @@ use hickory_resolver::config::{NameServerConfig, ResolveHosts, ResolverConfig};
 use hickory_resolver::net::runtime::TokioRuntimeProvider;
 use hickory_resolver::proto::rr::{Name, RData, RecordType};
 
-use crate::{Claim, Error};
+use doorsign_guard::{Claim, Error};
 
 /// Whoever owns an address can give it any number of names.
 const MOST_NAMES: usize = 4;

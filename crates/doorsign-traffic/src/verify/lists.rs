@@ -8,7 +8,7 @@ use doorsign_net::Gate;
 use futures_util::future::join_all;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
-use crate::{Error, Fleet, Networks, Proofs};
+use doorsign_guard::{Error, Fleet, Networks, Proofs};
 
 const FRESH: Duration = Duration::from_secs(24 * 3600);
 
@@ -62,7 +62,7 @@ impl Lists {
         // Like a robots.txt, a list is published for programs, and redirects are followed.
         let file = self.gate.fetch_as_robots_txt(url).await.map_err(Error::new)?;
         let body = file.body().ok_or_else(|| Error::new(file.failure().unwrap_or("it is gone")))?;
-        let networks = Networks::parse(body)?;
+        let networks = crate::read_networks(body)?;
         // Without a copy, the list is only fetched again.
         let _ = path.map(|path| write_copy(path, body));
         Ok(networks)
@@ -72,7 +72,7 @@ impl Lists {
 /// The copy, and whether it is fresh.
 fn read_copy(path: &Path) -> Option<(Networks, bool)> {
     let age = path.metadata().ok()?.modified().ok()?.elapsed();
-    Some((Networks::parse(&std::fs::read(path).ok()?).ok()?, age.is_ok_and(|age| age < FRESH)))
+    Some((crate::read_networks(&std::fs::read(path).ok()?).ok()?, age.is_ok_and(|age| age < FRESH)))
 }
 
 fn write_copy(path: &Path, body: &[u8]) -> std::io::Result<()> {

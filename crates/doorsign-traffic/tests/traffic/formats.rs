@@ -1,5 +1,6 @@
 use doorsign::Robots;
-use doorsign_traffic::{LogReport, Logs, Rules};
+use doorsign_guard::Rules;
+use doorsign_traffic::{LogReport, Logs};
 use serde_json::json;
 
 use crate::report;

@@ -1,7 +1,8 @@
 use doorsign::{Dialect, Robots};
+use doorsign_guard::{Proofs, Rules};
 use doorsign_testkit::server::gzip;
 use doorsign_testkit::shared;
-use doorsign_traffic::{LogReport, Logs, Networks, Proofs, Rules};
+use doorsign_traffic::{LogReport, Logs, read_networks};
 use serde_json::json;
 
 use crate::report;
@@ -54,7 +55,8 @@ fn exactly_the_planted_violations_are_found() {
         requests.push((turn * 5, "/a", GOOGLEBOT));
         requests.push((turn * 5, if turn % 10 == 0 { "/x/1" } else { "/a" }, "GPTBot/1.2"));
         requests.push((turn * 5 - i64::from(turn >= 30) - i64::from(turn >= 60), "/a", "HastyBot"));
-        requests.push((43_200 - 485 + turn * 5, "/a", "python-requests/2.3"));
+        requests.push((43_200 - 485 + turn * 5, "/a", "LateBot"));
+        requests.push((43_200 + turn, "/x", "python-requests/2.3"));
         requests.push((turn / 4 + if turn < 96 { 0 } else { -1 }, "/a", "QuickBot"));
         requests.push((turn, "/x", BROWSER));
     }
@@ -69,14 +71,15 @@ fn exactly_the_planted_violations_are_found() {
         let expected = [
             ("GPTBot", [100, 10, 0, 0], false),
             ("QuickBot", [100, 0, 4, 0], false),
-            ("python-requests", [100, 0, 0, 3], false),
+            ("LateBot", [100, 0, 0, 3], false),
             ("HastyBot", [100, 0, 2, 0], false),
             ("Googlebot", [101, 0, 0, 0], true),
+            ("python-requests", [100, 0, 0, 0], false),
         ];
         assert_eq!(brief(&report), expected);
         assert_eq!(
             (&report.robots[0].examples[..], report.files[0].first_damaged),
-            (&["/x/1".to_owned()][..], Some(602))
+            (&["/x/1".to_owned()][..], Some(702))
         );
     }
 }
@@ -148,19 +151,21 @@ fn only_evidence_makes_an_impostor() {
         ("googlebot", GOOGLEBOT, "10.0.0.1", "-", None),
         ("googlebot", GOOGLEBOT, "162.158.0.1", "-", None),
         ("googlebot", GOOGLEBOT, "10.0.0.1", "192.0.2.1, 162.158.0.1", Some(true)),
+        // Google's load balancer, which adds its own public address.
+        ("googlebot", GOOGLEBOT, "35.191.0.1", "192.0.2.1, 198.51.100.1", Some(true)),
         // The client itself wrote Google's address.
         ("googlebot", GOOGLEBOT, "10.0.0.1", "192.0.2.1, 198.51.100.1", Some(false)),
         ("googlebot", GOOGLEBOT, "198.51.100.1", "192.0.2.1", Some(false)),
     ];
     for (stem, agent, peer, forwarded, expected) in cases {
         let mut proofs = Proofs::default();
-        let list = Networks::parse(br#"{"prefixes": [{"ipv4Prefix": "192.0.2.0/27"}]}"#).unwrap();
+        let list = read_networks(br#"{"prefixes": [{"ipv4Prefix": "192.0.2.0/27"}]}"#).unwrap();
         proofs.give(Some("Google"), stem, list).unwrap();
         let log = format!("{} \"{forwarded}\"\n", log_of(&[(0, peer, "/", agent)]).trim_end());
         let report = report(Logs::new(Rules::new(Robots::parse(""))).proofs(proofs), &log);
         assert_eq!(report.robots[0].verified, expected, "{stem}: {log}");
     }
-    assert!(Networks::parse(br#"{"prefixes": [{"ipv4Prefix": "192.0.2.0/27"}, {"ip"#).is_err());
+    assert!(read_networks(br#"{"prefixes": [{"ipv4Prefix": "192.0.2.0/27"}, {"ip"#).is_err());
 }
 
 #[test]

@@ -1,8 +1,6 @@
-//! Tests of reading logs, and of telling and judging robots.
+//! Tests of reading logs, and of judging robots.
 
-mod enforce;
 mod formats;
-mod identity;
 mod logs;
 
 use doorsign_traffic::{LogReport, Logs};

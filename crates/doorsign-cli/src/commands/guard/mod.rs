@@ -1,18 +1,22 @@
 //! `doorsign guard`: the service that a web server asks about each request.
 
+mod memory;
+mod poll;
 mod site;
 
 use std::collections::HashSet;
 use std::io::Write;
 use std::net::{Ipv4Addr, SocketAddr};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use doorsign_server::{Guard, GuardSettings};
 
-use self::site::{SiteSource, Watch};
+use self::site::{Site, SiteSource};
 use super::serve::{listen, parse_address, stop_signal};
+use crate::exemptions::Exemptions;
 use crate::network::{Fetching, block_on};
 use crate::status::Status;
 use crate::verification::Verification;
@@ -20,12 +24,13 @@ use crate::{terminal, time};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum WebServer {
+    #[value(hide = true)]
     Nginx,
     Caddy,
     Traefik,
 }
 
-/// Tell nginx, Caddy or Traefik which requests break a robots.txt
+/// Tell Caddy or Traefik which requests break a robots.txt
 #[derive(clap::Args)]
 #[command(mut_arg("store", |store| store.env("DOORSIGN_STORE").hide_env_values(true)))]
 pub struct Args {
@@ -36,6 +41,12 @@ pub struct Args {
     /// Refuse with 403 and 429. Without this, the guard only logs what it would refuse
     #[arg(long)]
     enforce: bool,
+    /// Hold tools to the whole file too, such as curl, monitors and webhooks
+    #[arg(long)]
+    strict: bool,
+    /// Append robots' requests to this file, and open it again on SIGHUP [default: stdout]
+    #[arg(long, value_name = "FILE")]
+    log: Option<PathBuf>,
     /// Where to listen. Only the web server should be able to reach it
     #[arg(long, value_name = "ADDRESS:PORT", default_value = "127.0.0.1:9310", value_parser = parse_address)]
     listen: SocketAddr,
@@ -52,14 +63,19 @@ pub struct Args {
     #[arg(long)]
     pace_all: bool,
     #[command(flatten)]
+    exemptions: Exemptions,
+    #[command(flatten)]
     verification: Verification,
     #[command(flatten)]
     fetching: Fetching,
 }
 
-fn configuration(server: WebServer, mut guard: SocketAddr) -> String {
+fn configuration(server: WebServer, mut guard: SocketAddr) -> Result<String> {
     let template = match server {
-        WebServer::Nginx => include_str!("nginx.conf"),
+        WebServer::Nginx => bail!(
+            "nginx can ask a guard only with auth_request, which can open pages that need a \
+             password. Remove any such snippet, and use: doorsign export nginx"
+        ),
         WebServer::Caddy => include_str!("Caddyfile"),
         WebServer::Traefik => include_str!("traefik.yml"),
     };
@@ -67,12 +83,12 @@ fn configuration(server: WebServer, mut guard: SocketAddr) -> String {
         guard.set_ip(Ipv4Addr::LOCALHOST.into());
     }
     let spare_port = guard.port().checked_add(1).unwrap_or(u16::MAX - 1);
-    template.replace("GUARD", &guard.to_string()).replace("SPARE_PORT", &spare_port.to_string())
+    Ok(template.replace("GUARD", &guard.to_string()).replace("SPARE_PORT", &spare_port.to_string()))
 }
 
 pub fn run(args: &Args) -> Result<Status> {
     if let Some(server) = args.print {
-        std::io::stdout().write_all(configuration(server, args.listen).as_bytes())?;
+        std::io::stdout().write_all(configuration(server, args.listen)?.as_bytes())?;
         return Ok(Status::Yes);
     }
     let mut hosts = HashSet::new();
@@ -80,22 +96,54 @@ pub fn run(args: &Args) -> Result<Status> {
         args.robots.iter().all(|site| hosts.insert(&site.host)),
         "two files are for the same host; write --robots HOST=SOURCE for each site"
     );
-    let watches = args.robots.iter().map(|site| Watch::start(site, &args.fetching, args.grace));
-    let watches = watches.collect::<Result<Vec<_>>>()?;
+    if !args.enforce {
+        terminal::note("only watching: nobody is refused until you add --enforce");
+    }
+    doorsign_server::log_to_stderr(false);
     let guard = new_guard(args)?;
     block_on(async {
         let stop = stop_signal()?;
+        reopen_on_hangup(args.log.clone(), guard.clone())?;
+        let sites =
+            args.robots.iter().map(|site| Site::new(site.clone(), args.grace, guard.clone()));
+        poll::start(sites.collect(), &args.fetching).await?;
         let listener = listen(args.listen).with_context(|| {
             format!("cannot listen on {}; choose another with --listen", args.listen)
         })?;
-        if !args.enforce {
-            terminal::note("only watching: nobody is refused until you add --enforce");
-        }
-        doorsign_server::log_to_stderr(false);
-        watches.into_iter().for_each(|watch| watch.feed(guard.clone()));
         guard.serve(listener, stop).await;
         Ok(Status::Yes)
     })
+}
+
+fn open_log(path: &Path) -> Result<Box<dyn Write + Send>> {
+    let file = std::fs::File::options().append(true).create(true).open(path);
+    Ok(Box::new(file.with_context(|| format!("cannot write {}", path.display()))?))
+}
+
+/// logrotate moves the log away, and then sends SIGHUP.
+#[cfg(unix)]
+fn reopen_on_hangup(log: Option<PathBuf>, guard: Arc<Guard>) -> Result<()> {
+    use tokio::signal::unix::{SignalKind, signal};
+
+    let mut hangups = signal(SignalKind::hangup())?;
+    tokio::spawn(async move {
+        while hangups.recv().await.is_some() {
+            let Some(path) = &log else { continue };
+            match tokio::task::block_in_place(|| open_log(path)) {
+                Ok(file) => guard.set_log(file),
+                Err(error) => {
+                    let (path, problem) = (path.display().to_string(), format!("{error:#}"));
+                    guard.report_fault("log", &path, &problem, "the log stays in its old file");
+                }
+            }
+        }
+    });
+    Ok(())
+}
+
+#[cfg(not(unix))]
+fn reopen_on_hangup(_: Option<PathBuf>, _: Arc<Guard>) -> Result<()> {
+    Ok(())
 }
 
 fn new_guard(args: &Args) -> Result<Arc<Guard>> {
@@ -104,11 +152,18 @@ fn new_guard(args: &Args) -> Result<Arc<Guard>> {
         .fetching
         .store()
         .map(|url| block_on(async { doorsign_net::internal::open_store(url) }));
-    let (enforce, pace_all, burst) = (args.enforce, args.pace_all, args.burst);
-    let settings =
-        GuardSettings { enforce, pace_all, burst, store: store.transpose()?, look_up: None };
+    let settings = GuardSettings {
+        enforce: args.enforce,
+        settings: args.exemptions.settings(args.strict, args.pace_all)?,
+        log: args.log.as_deref().map_or_else(|| Ok(Box::new(std::io::stdout()) as _), open_log)?,
+        burst: args.burst,
+        store: store.transpose()?,
+        look_up: None,
+    };
     #[cfg(feature = "verify")]
-    if let Some((lists, dns)) = args.verification.verifier(&args.fetching)? {
+    if let Some((lists, dns)) =
+        args.verification.lists(&args.fetching)?.zip(args.verification.dns()?)
+    {
         let look_up: doorsign_server::LookUp = Box::new(move |claim| {
             let dns = dns.clone();
             Box::pin(async move { dns.confirm(&claim).await })
@@ -120,10 +175,14 @@ fn new_guard(args: &Args) -> Result<Arc<Guard>> {
         std::thread::spawn(move || {
             loop {
                 let mut proofs = proofs.clone();
-                let problems = block_on(lists.load_into(&mut proofs));
-                problems
-                    .iter()
-                    .for_each(|problem| terminal::warning(format_args!("cannot fetch {problem}")));
+                for problem in block_on(lists.load_into(&mut proofs)) {
+                    served.report_fault(
+                        "list",
+                        "--verify",
+                        &problem.to_string(),
+                        "the list rules nobody out",
+                    );
+                }
                 served.set_proofs(proofs);
                 std::thread::sleep(Duration::from_secs(3600));
             }

@@ -1,19 +1,35 @@
-# Dynamic configuration. Give each site's router the middleware doorsign@file, and start Traefik with
+# Dynamic configuration. Put doorsign@file first in each site's router's middlewares, and start
+# Traefik with these flags. In the last, write the name of your sites' entry point for "web".
 #
 #   --entryPoints.doorsign.address=127.0.0.1:SPARE_PORT
 #   --entryPoints.doorsign.forwardedHeaders.trustedIPs=127.0.0.1
+#   --entryPoints.web.forwardedHeaders.connection=User-Agent
 #
-# forwardAuth cannot fail open, so it asks through that entry point, where a fault becomes a 200.
+# forwardAuth cannot fail open, so it asks through an entry point where a fault becomes a 200.
 http:
   middlewares:
     doorsign:
+      chain:
+        middlewares: [doorsign-clean, doorsign-ask]
+    # A CDN's word on the client's address counts, but not a client's word on its path or method.
+    doorsign-clean:
+      headers:
+        customRequestHeaders:
+          X-Forwarded-Uri: ""
+          X-Forwarded-Method: ""
+          # A client could hide its name by listing User-Agent here. Without an Upgrade header,
+          # this value means nothing, and with one it keeps WebSockets working.
+          Connection: Upgrade
+    doorsign-ask:
       forwardAuth:
         address: "http://127.0.0.1:SPARE_PORT/auth"
+        trustForwardHeader: true
+        authRequestHeaders: [User-Agent, X-Forwarded-For, X-Forwarded-Host]
     doorsign-open:
       errors:
-        status: ["500-599"]
+        status: ["400-402", "404-428", "430-599"]
         statusRewrites:
-          "500-599": 200
+          "400-599": 200
         service: noop@internal
         query: /
   routers:

@@ -8,7 +8,7 @@ use doorsign::{Dialect, Robots};
 use doorsign_bulk::Captures;
 use doorsign_bulk::internal::Answered;
 use doorsign_gate::hiding_status;
-use doorsign_traffic::Rules;
+use doorsign_guard::Rules;
 
 use super::host_parser;
 use super::sign::{Lapse, Sign};

@@ -19,6 +19,7 @@ use doorsign_traffic::{LogFormat, Logs, RobotReport};
 
 use self::sign::Sign;
 use self::tables::By;
+use crate::exemptions::Exemptions;
 use crate::network::Fetching;
 use crate::output::TableFormat;
 use crate::source::Source;
@@ -59,6 +60,11 @@ pub struct Args {
     /// How to print the rows
     #[arg(long, value_enum, ignore_case = true, default_value = "text")]
     format: TableFormat,
+    /// Hold tools to the whole file too, such as curl, monitors and webhooks
+    #[arg(long)]
+    strict: bool,
+    #[command(flatten)]
+    exemptions: Exemptions,
     #[command(flatten)]
     verification: Verification,
     #[command(flatten)]
@@ -136,23 +142,15 @@ impl Args {
     }
 
     fn verifying(&self, logs: Logs) -> Result<Logs> {
-        let proofs = self.verification.proofs()?;
+        let logs = logs.settings(self.exemptions.settings(self.strict, false)?);
+        let logs = logs.proofs(self.verification.fetch_proofs(&self.fetching)?);
         #[cfg(feature = "verify")]
-        if let Some((lists, dns)) = self.verification.verifier(&self.fetching)? {
-            use crate::network::block_on;
-
-            let mut proofs = proofs;
-            if let problems @ [first, ..] = &block_on(lists.load_into(&mut proofs))[..] {
-                let lists = count(problems.len(), "address list");
-                terminal::warning(format_args!(
-                    "{lists} could not be fetched, and so rule nobody out: {first}"
-                ));
-            }
-            return Ok(logs
-                .proofs(proofs)
-                .look_up(move |claims| block_on(dns.confirm_all(claims))));
+        if let Some(dns) = self.verification.dns()? {
+            return Ok(
+                logs.look_up(move |claims| crate::network::block_on(dns.confirm_all(claims)))
+            );
         }
-        Ok(logs.proofs(proofs))
+        Ok(logs)
     }
 }
 

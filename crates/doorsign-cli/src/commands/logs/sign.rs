@@ -6,7 +6,7 @@ use std::ops::Range;
 use anyhow::{Result, ensure};
 use doorsign::Robots;
 use doorsign_gate::time::seconds;
-use doorsign_traffic::Rules;
+use doorsign_guard::Rules;
 
 use super::{Args, host_parser};
 use crate::network::RobotsText;

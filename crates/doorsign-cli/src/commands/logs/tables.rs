@@ -152,6 +152,7 @@ fn robot_row(robot: &RobotReport) -> Value {
         "purpose": robot.purpose().map(|purpose| purpose.as_str()), "bytes": robot.volume.bytes,
         "statuses": robot.statuses, "addresses": addresses.collect::<Vec<_>>(), "unread_delay": robot.unread_delay,
         "sections": sections.collect::<Value>(), "rules": rules.collect::<Value>(), "days": days.collect::<Value>(),
+        "kind": if robot.is_tool { "tool" } else { "crawler" },
     })
 }
 

@@ -1,33 +1,30 @@
 //! A site's robots.txt through time, and what may be held against a robot at one moment.
 
+use std::collections::HashMap;
 use std::ops::Range;
-use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
 use std::time::{Duration, SystemTime};
 
-use ahash::AHashMap;
 use doorsign::internal::{LayerCache, Layers};
-use doorsign::{Agent, Dialect, Groups, Robots};
+use doorsign::{Agent, Dialect, Groups, Policy, Robots, Window};
 
 use crate::Names;
 
 /// How long a robot may go by its copy of the file (RFC 9309, 2.4).
 const CACHE_SECONDS: i64 = 24 * 3600;
-/// How many versions a guard keeps within one period of grace.
-const MOST_VERSIONS: usize = 8;
 
-#[derive(Clone)]
 struct Version {
     /// Seconds since 1970.
     since: i64,
-    file: Arc<Robots>,
+    file: Robots,
 }
 
 /// Robots with the same groups share a policy, and all share the large groups. Past a budget, all are
 /// dropped.
 #[derive(Default)]
 struct Policies {
-    by_groups: AHashMap<(usize, Groups), Arc<Layers>>,
-    by_version: AHashMap<usize, LayerCache>,
+    by_groups: HashMap<(usize, Groups), Arc<Layers>>,
+    by_version: HashMap<usize, LayerCache>,
     bytes: usize,
 }
 
@@ -38,15 +35,16 @@ pub struct Rules {
     grace: i64,
     names: Names,
     policies: Mutex<Policies>,
+    odd_spellings: OnceLock<Policy>,
 }
 
 /// The policies that one robot last used, which spares looking for its groups.
 #[derive(Default)]
-pub(crate) struct Memo(Vec<((usize, bool), Weak<Layers>)>);
+pub struct Memo(Vec<((usize, bool), Weak<Layers>)>);
 
 /// What the file has against one request.
 #[derive(Debug, Default)]
-pub(crate) struct Ruling {
+pub struct Ruling {
     /// The line that disallows it, and its text.
     pub rule: Option<(u32, String)>,
     /// When the site opens, if it is closed.
@@ -62,9 +60,12 @@ impl Rules {
     /// Each version, in order, with the second since 1970 at which it took effect. Robots get 24
     /// hours to notice each, and before the first nothing is judged.
     pub fn history(versions: impl IntoIterator<Item = (i64, Robots)>) -> Self {
-        let versions =
-            versions.into_iter().map(|(since, file)| Version { since, file: file.into() });
-        Self::of(versions.collect(), CACHE_SECONDS)
+        let versions: Vec<_> =
+            versions.into_iter().map(|(since, file)| Version { since, file }).collect();
+        let mut names = Names::default();
+        versions.iter().for_each(|version| names.learn(&version.file));
+        let (policies, odd_spellings) = Default::default();
+        Self { versions, grace: CACHE_SECONDS, names, policies, odd_spellings }
     }
 
     /// Gives robots this long to notice a change instead.
@@ -73,32 +74,24 @@ impl Rules {
         Self { grace: grace.as_secs().try_into().unwrap_or(i64::MAX), ..self }
     }
 
-    /// The rules once `file` has taken effect at `now`, without the versions that no longer matter.
-    #[must_use]
-    pub fn followed_by(&self, file: Robots, now: i64) -> Self {
-        // With no grace, a clock that is set back must not bring an old file back.
-        let (since, kept) = match self.grace {
-            0 => (i64::MIN, &[][..]),
-            _ => (now, &self.versions[self.in_force(now).start..]),
-        };
-        let mut versions = kept.to_vec();
-        // The oldest is what robots know, so those after it give way.
-        if versions.len() >= MOST_VERSIONS {
-            versions.remove(1);
-        }
-        versions.push(Version { since, file: file.into() });
-        Self::of(versions, self.grace)
-    }
-
-    fn of(versions: Vec<Version>, grace: i64) -> Self {
-        let mut names = Names::default();
-        versions.iter().for_each(|version| names.learn(&version.file));
-        Self { versions, grace, names, policies: Mutex::default() }
-    }
-
     /// Who is a robot on this site.
     pub fn names(&self) -> &Names {
         &self.names
+    }
+
+    /// A policy that disallows the paths which the newest file spells oddly on purpose, as
+    /// `Allow: /a%2Fb` does. Those are judged as they were sent.
+    pub fn odd_spellings(&self) -> &Policy {
+        self.odd_spellings.get_or_init(|| {
+            let newest = self.versions.last().map(|version| &version.file);
+            crate::path::odd_spellings(newest.unwrap_or(&Robots::parse("")))
+        })
+    }
+
+    /// Whether each version that the robot may be going by has a group with its own name.
+    pub(crate) fn name_all_along(&self, agent: &Agent, time: i64) -> bool {
+        let versions = &self.versions[self.in_force(time)];
+        !versions.is_empty() && versions.iter().all(|version| version.file.names(agent))
     }
 
     /// The versions that a robot may be going by. None, if it may know of an earlier one.
@@ -110,7 +103,7 @@ impl Rules {
     }
 
     /// With `as_anyone`, the policy of a robot with the same names and no habits of its own.
-    pub(crate) fn policy(
+    fn policy(
         &self,
         version: usize,
         agent: &Agent,
@@ -146,7 +139,7 @@ impl Rules {
 
     /// Judges a request at `time`, or gives `None` if the file of that time is not known.
     /// `broken_rule` finds the rule of one policy that the request breaks.
-    pub(crate) fn judge(
+    pub fn judge(
         &self,
         agent: &Agent,
         time: i64,
@@ -165,8 +158,23 @@ impl Rules {
         })
     }
 
+    /// The times of day at whose ends what is asked of the robot may change.
+    pub fn windows(&self, agent: &Agent) -> Vec<Window> {
+        let (mut windows, memo) = (Vec::new(), &mut Memo::default());
+        for version in 0..self.versions.len() {
+            for as_anyone in [false, true] {
+                let policy = self.policy(version, agent, as_anyone, memo);
+                windows.extend(policy.schedule().visit_times());
+                windows.extend(
+                    policy.schedule().request_rates().iter().filter_map(|rate| rate.window),
+                );
+            }
+        }
+        windows
+    }
+
     /// The interval that the owner asks of the robot at `time`, whether or not it reads such lines.
-    pub(crate) fn interval(&self, agent: &Agent, time: i64, memo: &mut Memo) -> Option<Duration> {
+    pub fn interval(&self, agent: &Agent, time: i64, memo: &mut Memo) -> Option<Duration> {
         let reads_none = agent
             .crawler()
             .is_some_and(|known| known.dialect == Dialect::Google && known.bound_by_star);
@@ -184,13 +192,8 @@ fn moment(time: i64) -> SystemTime {
 }
 
 /// The rule that disallows a target as it was sent.
-pub(crate) fn broken_rule(policy: &Layers, target: &str) -> Option<(u32, String)> {
+pub fn broken_rule(policy: &Layers, target: &str) -> Option<(u32, String)> {
     let decision = policy.check(target);
     let rule = decision.rule().filter(|_| !decision.allowed())?;
     Some((rule.line(), format!("Disallow: {}", crate::clipped(&rule.value(), 200))))
-}
-
-/// Asking for the file is never held against a robot.
-pub(crate) fn is_robots_txt(target: &str) -> bool {
-    target.strip_prefix("/robots.txt").is_some_and(|rest| rest.is_empty() || rest.starts_with('?'))
 }

@@ -1,15 +1,16 @@
-//! Whether a User-Agent header is a person's or a robot's, and which robot's.
+//! Whether a header that binds nobody is a person's or a tool's, and what to call an unknown robot.
 //!
-//! The core finds the name in a header. What is decided here is whether there is a robot at all,
-//! and in doubt there is none: a robot that is missed costs less than a person who is refused.
+//! The core finds the name in a header. What is guessed here is whether there is a robot at all,
+//! and in doubt there is none.
 
-use ahash::AHashSet;
-use doorsign::{Agent, Robots};
+use doorsign::Agent;
 
+use super::words;
 use crate::clipped;
 
+/// What a robot is called that gives no name.
+pub(super) const NO_NAME: &str = "(no name)";
 const LONGEST_HEADER: usize = 1024;
-const LONGEST_NAME: usize = 80;
 
 /// Parts of words that only a robot would call itself.
 const ROBOT_WORDS: &str = "bot spider crawl slurp scraper headless phantomjs";
@@ -22,7 +23,7 @@ const JOB_WORDS: &str = "-agent -google analyz archiv audit capture check cypres
 const HARMLESS_WORDS: &str = "abbot botim botswana both bottle camscanner cubot hisearch sabot \
     talbot tweetbot";
 /// What the systems of phones, televisions and consoles add to an app's name.
-pub(crate) const APP_WORDS: &str = "cfnetwork dalvik alamofire applecoremedia exoplayer \
+const APP_WORDS: &str = "cfnetwork dalvik alamofire applecoremedia exoplayer \
     stagefright androiddownloadmanager com.apple. roku playstation nintendo";
 /// Browsers, players and mail programs that do not start with `Mozilla`.
 const OTHER_BROWSERS: &str = "amaya browser blackberry dillo docomo elinks emacs itunes kddi kodi \
@@ -50,66 +51,43 @@ fn lists(list: &str, word: &str) -> bool {
     list.split_ascii_whitespace().any(|listed| listed == word)
 }
 
-/// A client that is no person.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Robot {
-    /// What to call it.
-    pub name: String,
-    /// Whom to look for in robots.txt.
-    pub agent: Agent,
+/// What to call the client, or `None` for a person's browser or app.
+pub(super) fn robot_name(header: &str) -> Option<String> {
+    let header = clipped(header, LONGEST_HEADER);
+    if matches!(header, "" | "-") {
+        return Some("(no User-Agent)".into());
+    }
+    let agent = Agent::new(header);
+    let header = Header::new(header);
+    let name = agent.name().to_ascii_lowercase();
+    let has_name = !is_a_browsers(&name);
+    let sign = header.sure_sign().or_else(|| header.likely_sign());
+    if sign.is_none() && !(has_name && header.stands_out(&name)) {
+        return None;
+    }
+    let signed = sign.map(name_in).filter(|name| !name.is_empty());
+    Some(if has_name { agent.name() } else { signed.unwrap_or(NO_NAME) }.to_owned())
 }
 
-impl Robot {
-    fn new(agent: Agent) -> Self {
-        let name = clipped(agent.name(), LONGEST_NAME).to_owned();
-        let agent = if name.len() < agent.name().len() { Agent::new(&name) } else { agent };
-        Self { name, agent }
-    }
-
-    pub(crate) fn nameless(label: &str) -> Self {
-        Self { name: label.to_owned(), agent: Agent::unnamed() }
-    }
+/// Whether browsers, players or mail programs send this name, which is in lower case.
+pub(super) fn is_a_browser(name: &str) -> bool {
+    is_a_browsers(name) || is_other_browser(name)
 }
 
-/// Tells robots from people, knowing the names that a site's robots.txt uses.
-#[derive(Debug, Clone, Default)]
-pub struct Names(AHashSet<String>);
+/// Whether an app may add this name to a browser's header.
+pub(super) fn is_an_app(name: &str) -> bool {
+    lists(PEOPLES_WORDS, name) || name.len() <= 3
+}
 
-impl Names {
-    /// Adds the robots that a file names.
-    pub fn learn(&mut self, file: &Robots) {
-        self.0.extend(file.agents().iter().map(|agent| agent.name().to_ascii_lowercase()));
-    }
+/// Whether the name only says what a robot is.
+pub(super) fn is_generic(name: &str) -> bool {
+    lists("bot robot spider crawl crawler scraper", name)
+}
 
-    /// Whether the robot is a known crawler or one that a file names.
-    pub(crate) fn knows(&self, robot: &Robot) -> bool {
-        robot.agent.crawler().is_some() || self.0.contains(&robot.name.to_ascii_lowercase())
-    }
-
-    /// The robot that a header claims to be, or `None` for a person's browser or app.
-    pub fn identify(&self, header: &str) -> Option<Robot> {
-        let header = clipped(header, LONGEST_HEADER).trim();
-        if matches!(header, "" | "-") {
-            return Some(Robot::nameless("(no User-Agent)"));
-        }
-        let agent = Agent::new(header);
-        if agent.crawler().is_some_and(|known| known.log_mark.is_some() && !known.is_software()) {
-            return Some(Robot::new(agent));
-        }
-        let header = Header::new(header);
-        let name = agent.name().to_ascii_lowercase();
-        let has_name = !is_a_browsers(&name);
-        let sign = header.sure_sign().or_else(|| header.likely_sign());
-        let is_named = agent.crawler().is_some() || self.0.contains(&name);
-        if sign.is_none() && !(has_name && header.stands_out(&name, is_named)) {
-            return None;
-        }
-        Some(match sign.map(name_in).filter(|name| !name.is_empty()) {
-            _ if has_name => Robot::new(agent),
-            Some(name) => Robot::new(Agent::new(name)),
-            None => Robot::nameless("(no name)"),
-        })
-    }
+fn is_other_browser(name: &str) -> bool {
+    lists(OTHER_BROWSERS, name)
+        || holds(name, "browser webkit safari nokia blackberry")
+        || name.starts_with("silk-")
 }
 
 /// Whether the core would pass over this word in a browser's header.
@@ -162,7 +140,9 @@ impl<'a> Header<'a> {
     /// A word that says "robot", or an address at which to complain.
     fn sure_sign(&self) -> Option<&'a str> {
         let is_mail = |word: &str| word.split_once('@').is_some_and(|(_, host)| is_domain(host));
-        self.find(|word| holds(word, ROBOT_WORDS)).or_else(|| {
+        // A phone's model or an app's name may hold such a word.
+        let is_device = words::DEVICE.are_in(&self.lower) && !words::CONTACT.are_in(&self.lower);
+        self.find(|word| !is_device && holds(word, ROBOT_WORDS)).or_else(|| {
             self.find(|word| {
                 holds(word, "http:/ https:/") || word.starts_with("www.") || is_mail(word)
             })
@@ -177,11 +157,8 @@ impl<'a> Header<'a> {
     }
 
     /// Whether the name stands where no person's browser or app would have one.
-    fn stands_out(&self, name: &str, is_named: bool) -> bool {
-        let is_browser = |name: &str| {
-            lists(OTHER_BROWSERS, name) || holds(name, "browser webkit safari nokia blackberry")
-        };
-        if self.is_app || is_browser(name) || name.starts_with("silk-") {
+    fn stands_out(&self, name: &str) -> bool {
+        if self.is_app || is_other_browser(name) {
             return false;
         }
         let first_word = name.split(' ').next().unwrap_or(name);
@@ -203,9 +180,7 @@ impl<'a> Header<'a> {
             && !self.words[at].1.contains(['/', '.', '_'])
             && name.len() > 3
             && self.words[at - 1].1.starts_with("safari/");
-        let is_product = self.words[at].1.contains('/') && name.len() > 3;
-        (is_named && is_product)
-            || (is_bare_tail && !self.lower.contains("tv"))
+        (is_bare_tail && !self.lower.contains("tv"))
             || (self.lower.starts_with("mozilla") && !holds(&self.lower, PLATFORMS))
     }
 }

@@ -19,8 +19,10 @@ pub enum Proof {
 /// That an address has a name under one of these domains.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Claim {
-    pub(crate) address: IpAddr,
-    pub(crate) domains: Arc<[String]>,
+    /// The address.
+    pub address: IpAddr,
+    /// The domains.
+    pub domains: Arc<[String]>,
 }
 
 /// A list that the owner gave.
@@ -98,22 +100,55 @@ impl Proofs {
     /// What a request from `address` shows of its claim to be `agent`.
     pub fn check(&self, agent: &Agent, address: Option<IpAddr>) -> Proof {
         let Some(address) = address else { return Proof::Known(None) };
-        let mut given = self.given.iter().filter(|list| list.vouches_for(agent));
-        let published = self.published.iter().find(|known| known.fleet.has(agent.name()));
-        if given.clone().any(|list| list.networks.contains(address))
-            || published.is_some_and(|known| known.networks.contains(address))
-        {
+        if self.lists(agent).any(|list| list.contains(address)) {
             return Proof::Known(Some(true));
         }
-        if self.proxies.contains(address) {
+        if self.proxies.all().contains(address) {
             return Proof::Known(None);
         }
         // Lists lag behind new machines, so DNS has the last word where there is any.
-        if let Some(known) = published.filter(|known| !known.domains.is_empty()) {
-            return Proof::AskDns(Claim { address, domains: known.domains.clone() });
+        match self.published_for(agent).filter(|known| !known.domains.is_empty()) {
+            Some(known) => Proof::AskDns(Claim { address, domains: known.domains.clone() }),
+            None => Proof::Known(self.is_complete(agent).then_some(false)),
         }
-        let is_ruled_out = published.is_some_and(|known| known.is_whole && known.fleet.is_complete)
-            || given.any(|list| list.fleet.is_none_or(|fleet| fleet.has(agent.name())));
-        Proof::Known(is_ruled_out.then_some(false))
+    }
+
+    /// Whether the sender may be a CDN that nobody named, with the real robot behind it. Its
+    /// address is then the first in `forwarded`.
+    pub fn may_be_relayed(&self, agent: &Agent, sender: IpAddr, forwarded: &str) -> bool {
+        let first = forwarded.split(',').next().and_then(crate::address);
+        first != Some(sender) && self.check(agent, first) != Proof::Known(Some(false))
+    }
+
+    /// All of the robot's addresses, if the lists are known to hold them all.
+    pub fn complete_list(&self, agent: &Agent) -> Option<Networks> {
+        self.is_complete(agent).then(|| {
+            let mut all = Networks::default();
+            self.lists(agent).for_each(|list| all.add(list));
+            all
+        })
+    }
+
+    fn published_for(&self, agent: &Agent) -> Option<&Published> {
+        self.published.iter().find(|known| known.fleet.has(agent.name()))
+    }
+
+    fn lists(&self, agent: &Agent) -> impl Iterator<Item = &Networks> {
+        let given = self.given.iter().filter(move |list| list.vouches_for(agent));
+        given
+            .map(|list| &list.networks)
+            .chain(self.published_for(agent).map(|known| &known.networks))
+    }
+
+    fn is_complete(&self, agent: &Agent) -> bool {
+        let name = agent.name();
+        // Claude-User also comes from people's own machines, whatever list the owner has.
+        let is_open =
+            |fleet: &Fleet| fleet.has(name) && !fleet.is_complete && !fleet.lists.is_empty();
+        let is_for_it = |list: &Given| {
+            list.vouches_for(agent) && list.fleet.is_none_or(|fleet| fleet.has(name))
+        };
+        self.published_for(agent).is_some_and(|known| known.is_whole && known.fleet.is_complete)
+            || (self.given.iter().any(is_for_it) && !Fleet::known().iter().any(is_open))
     }
 }

@@ -1,8 +1,8 @@
 use std::process::Command;
 
 use doorsign::{Crawler, Robots};
+use doorsign_guard::Names;
 use doorsign_testkit::python_tool;
-use doorsign_traffic::Names;
 
 const CHROME: &str = "Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/126.0.0.0 Safari/537.36";
 

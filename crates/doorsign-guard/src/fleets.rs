@@ -11,7 +11,7 @@ pub struct Fleet {
     /// Tokens, in which a final `*` stands for any ending.
     robots: Vec<String>,
     /// The URLs of its address lists.
-    pub(crate) lists: Vec<String>,
+    pub lists: Vec<String>,
     /// Whether an address outside the lists is surely not the operator's.
     pub(crate) is_complete: bool,
     /// The domains under which its machines have their names.
