@@ -15,8 +15,8 @@ libfuzzer_sys::fuzz_target!(|table: &[u8]| {
     let [input, once, twice] =
         ["input", "once", "twice"].map(|name| folder.path().join(name).with_extension(extension));
     std::fs::write(&input, table).unwrap();
-    if Job::default().run(&filter, &input, &once, |_| {}).is_ok()
-        && let Ok(again) = Job::default().run(&filter, &once, &twice, |_| {})
+    if Job::default().run(&filter, &[&input], &once, |_| {}).is_ok()
+        && let Ok(again) = Job::default().run(&filter, &[&once], &twice, |_| {})
     {
         assert_eq!(again.count(doorsign_bulk::RowVerdict::Disallow), 0);
     }

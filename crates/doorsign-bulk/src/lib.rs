@@ -11,34 +11,24 @@
 //! ```
 
 mod captures;
-mod draft;
 mod filter;
 mod index;
-mod input;
 mod summary;
 mod tables;
 mod time;
 
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub use captures::Captures;
+pub use captures::{Captures, is_index};
+pub use doorsign_io::Skipped;
+use doorsign_io::lock;
 pub use filter::{Filter, Judgement, RowVerdict, When};
 #[cfg(feature = "index")]
 pub use index::{IndexSummary, build_index};
-pub use summary::{Skipped, Summary};
-pub use tables::Job;
-
-/// What the other doorsign crates share with this one. It may change in any release.
-#[doc(hidden)]
-pub mod internal {
-    pub use crate::captures::{Answered, Outcome, Record, is_index, is_warc, read_warc};
-    pub use crate::draft::abandon_drafts;
-    #[cfg(feature = "parquet")]
-    pub use crate::tables::arrow::{BatchFilter, column_at, each_text, times};
-    pub use crate::tables::read_column;
-    pub use crate::time::rfc3339;
-}
+pub use summary::Summary;
+#[cfg(feature = "parquet")]
+pub use tables::arrow;
+pub use tables::{Job, read_column};
 
 /// Why a bulk job could not be done.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -58,7 +48,6 @@ impl Error {
     }
 
     /// Whether the output was a pipe whose reader had seen enough.
-    #[doc(hidden)]
     pub fn is_closed_pipe(&self) -> bool {
         self.is_closed_pipe
     }
@@ -69,8 +58,10 @@ impl Error {
     }
 }
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+impl From<doorsign_io::Error> for Error {
+    fn from(doorsign_io::Error { path, problem }: doorsign_io::Error) -> Self {
+        Self { path, ..Self::new(problem) }
+    }
 }
 
 macro_rules! error_from {

@@ -7,29 +7,7 @@ use ahash::AHashMap;
 use serde_json::{Value, json};
 
 use crate::filter::{Judged, RowCause};
-use crate::{Error, Filter, RowVerdict};
-
-/// Damaged or invalid input that was counted and passed over.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Skipped {
-    /// How many.
-    pub count: u64,
-    /// Where the first one is.
-    pub first: Option<String>,
-}
-
-impl Skipped {
-    pub(crate) fn add(&mut self, place: impl FnOnce() -> String) {
-        self.count += 1;
-        self.first.get_or_insert_with(place);
-    }
-
-    pub(crate) fn merge(&mut self, later: Self) {
-        self.count += later.count;
-        self.first = self.first.take().or(later.first);
-    }
-}
+use crate::{Error, Filter, RowVerdict, Skipped};
 
 /// What became of a job's rows. Every row is either kept or dropped.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -61,7 +39,6 @@ impl Summary {
     }
 
     /// Says why, if most rows are unknown.
-    #[doc(hidden)]
     pub fn why_unknown(&self) -> Option<String> {
         let (unknown, rows) = (self.count(RowVerdict::Unknown), self.kept + self.dropped);
         let reasons = RowCause::UNKNOWN.iter().filter_map(|(cause, reason)| {

@@ -5,10 +5,6 @@ pub(crate) use doorsign_gate::time::{from_seconds as system_time, seconds};
 
 use crate::filter::RowCause;
 
-pub(crate) fn parse(text: &[u8]) -> Option<i64> {
-    time::parse_recorded(str::from_utf8(text).ok()?).ok().map(seconds)
-}
-
 /// The time in a row's cell.
 pub(crate) fn of_row(cell: Option<&[u8]>) -> Result<i64, RowCause> {
     let text = cell.and_then(|cell| str::from_utf8(cell).ok()).ok_or(RowCause::InvalidTime)?;
@@ -19,6 +15,6 @@ pub(crate) fn of_row(cell: Option<&[u8]>) -> Result<i64, RowCause> {
 }
 
 /// Seconds since 1970 as RFC 3339.
-pub fn rfc3339(seconds: i64) -> String {
+pub(crate) fn rfc3339(seconds: i64) -> String {
     time::rfc3339(system_time(seconds))
 }

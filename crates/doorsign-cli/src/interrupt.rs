@@ -11,7 +11,7 @@ pub fn discard_drafts_on_signal() {
                 let Ok(mut signal) = signal(kind) else { continue };
                 tokio::spawn(async move {
                     signal.recv().await;
-                    doorsign_bulk::internal::abandon_drafts(128 + kind.as_raw_value())
+                    doorsign_io::abandon_drafts(128 + kind.as_raw_value())
                 });
             }
         });

@@ -3,7 +3,6 @@
 
 #[cfg(feature = "fetch")]
 mod archive;
-mod atomic;
 mod commands;
 mod exemptions;
 #[cfg(feature = "datasets")]

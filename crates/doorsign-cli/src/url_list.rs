@@ -1,23 +1,21 @@
 //! A list of URLs, one on each line, read in constant memory.
 
-use std::io::{self, BufRead, BufReader, Read};
+use std::io;
 
 use doorsign::MAX_URL_BYTES;
-use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
+use doorsign_io::{LineEnd, Lines, Text};
 
 /// Enough of a line to tell that it is too long, even with spaces around it.
 const KEPT_BYTES: usize = 2 * MAX_URL_BYTES;
 
-pub struct UrlList<R> {
-    reader: BufReader<DecodeReaderBytes<R, Vec<u8>>>,
+pub struct UrlList {
+    lines: Lines<Text<'static>>,
     line: Vec<u8>,
 }
 
-impl<R: Read> UrlList<R> {
-    pub fn new(reader: R) -> Self {
-        let decoded =
-            DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(reader);
-        Self { reader: BufReader::with_capacity(64 * 1024, decoded), line: Vec::new() }
+impl UrlList {
+    pub fn of_stdin() -> Self {
+        Self { lines: Lines::new(doorsign_io::as_text(io::stdin())), line: Vec::new() }
     }
 
     /// The next line that is not blank, trimmed. `before_waiting` runs whenever more input is
@@ -26,24 +24,20 @@ impl<R: Read> UrlList<R> {
         &mut self,
         mut before_waiting: impl FnMut() -> io::Result<()>,
     ) -> io::Result<Option<&[u8]>> {
-        self.line.clear();
         loop {
-            if self.reader.buffer().is_empty() {
+            // The first byte may be the rest of a CRLF.
+            let ahead = self.lines.input.buffer().get(1..).unwrap_or_default();
+            if memchr::memrchr2(b'\n', b'\r', ahead).is_none() {
                 before_waiting()?;
             }
-            let buffer = self.reader.fill_buf()?;
-            let (at_end, line_end) = (buffer.is_empty(), memchr::memchr2(b'\n', b'\r', buffer));
-            let length = line_end.unwrap_or(buffer.len());
-            self.line.extend_from_slice(&buffer[..length.min(KEPT_BYTES - self.line.len())]);
-            self.reader.consume(length + usize::from(line_end.is_some()));
-            if at_end || line_end.is_some() {
-                if !trim(&self.line).is_empty() {
-                    return Ok(Some(trim(&self.line)));
-                }
-                if at_end {
-                    return Ok(None);
-                }
-                self.line.clear();
+            let Some(mut end) = self.lines.read_up_to(KEPT_BYTES, &mut self.line)? else {
+                return Ok(None);
+            };
+            while end == LineEnd::Limit {
+                end = self.lines.read_up_to(KEPT_BYTES, &mut Vec::new())?.unwrap_or(LineEnd::Input);
+            }
+            if !trim(&self.line).is_empty() {
+                return Ok(Some(trim(&self.line)));
             }
         }
     }

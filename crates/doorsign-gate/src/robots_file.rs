@@ -115,6 +115,11 @@ impl RobotsFile {
         pairs.filter_map(|(name, value)| Some((name, value.clone()?))).collect()
     }
 
+    /// When the site last gave the text that is in force, or last said that it has none.
+    pub fn confirmed_at(&self) -> Option<SystemTime> {
+        self.good.as_ref().map(|good| good.confirmed)
+    }
+
     /// The text that is in force. `None` if the site has no file, or it is unreachable.
     pub fn body(&self) -> Option<&[u8]> {
         self.good.as_ref()?.body.as_deref()

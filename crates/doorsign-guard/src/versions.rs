@@ -20,16 +20,10 @@ const MOST_LINES_SHOWN: usize = 10;
 /// # Errors
 /// If the text is a web page, or something else that is no robots.txt.
 pub fn enforceable(text: &[u8]) -> Result<Robots, Error> {
-    let file = Robots::parse_as(text, Dialect::Auto);
-    let is_comment = |line: &[u8]| matches!(line.trim_ascii(), [] | [b'#', ..]);
-    let mut lines = text.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(text).split(|&byte| byte == b'\n');
-    if file.is_html() {
-        return Err(Error::new("it is a web page, not a robots.txt"));
+    match Robots::what_else(text) {
+        Some(what) => Err(Error::new(format_args!("it is {what}, not a robots.txt"))),
+        None => Ok(Robots::parse_as(text, Dialect::Auto)),
     }
-    if !file.has_records() && !lines.all(is_comment) {
-        return Err(Error::new("it has no User-agent line"));
-    }
-    Ok(file)
 }
 
 /// Some lines of a file.

@@ -35,7 +35,6 @@ mod report;
 mod rules;
 mod silenced;
 mod spot;
-mod table_layout;
 mod url_table;
 
 pub use diff::{Change, ChangeKind, ChangeValue, Diff, Differ};
@@ -46,7 +45,6 @@ pub use finding::{Edit, Finding, Fixes, Severity};
 pub use linter::Linter;
 pub use phrase::{Phrase, Template};
 pub use rules::{Rule, crawler_meant_by, is_list_of_names};
-pub use table_layout::TableLayout;
 pub use url_table::UrlTable;
 
 /// Why a file could not be changed, or a setting was refused.

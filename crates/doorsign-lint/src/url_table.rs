@@ -4,7 +4,9 @@ use csv::StringRecord;
 use doorsign::complete_url;
 
 use crate::engine::after_authority;
-use crate::{TableError, TableLayout};
+use doorsign_io::TableLayout;
+
+use crate::TableError;
 
 /// The URLs or paths of a text file: one on each line, or one column of a table.
 ///

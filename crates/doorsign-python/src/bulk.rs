@@ -8,9 +8,8 @@ use arrow_array::{
     ArrayRef, Int64Array, LargeBinaryArray, RecordBatch, RecordBatchIterator, StringArray,
 };
 use doorsign::{Agent, Purpose, Use};
-use doorsign_bulk::internal::{
-    BatchFilter, Outcome, Record, column_at, each_text, read_warc, times,
-};
+use doorsign_archive::{Outcome, Record, read_warc};
+use doorsign_bulk::arrow::{BatchFilter, column_at, each_text, times};
 use doorsign_bulk::{Captures, Filter, Job, RowVerdict, Summary, When};
 use doorsign_gate::{Response, Target};
 use pyo3::prelude::*;
@@ -160,7 +159,7 @@ fn import_records(data: &Object<'_>) -> PyResult<Captures> {
                 _ => Outcome::Unreachable,
             };
             let status = status.and_then(|status| status.try_into().ok());
-            captures.add(Record { status, ..Record::bare(text(url), time, outcome) });
+            captures.add(&Record { status, ..Record::bare(text(url), time, outcome) });
         }
     }
     Ok(captures)
@@ -168,21 +167,21 @@ fn import_records(data: &Object<'_>) -> PyResult<Captures> {
 
 #[pyfunction]
 pub fn is_warc(path: PathBuf) -> bool {
-    doorsign_bulk::internal::is_warc(&path)
+    doorsign_archive::is_warc(&path)
 }
 
 #[pyfunction]
 pub fn is_index(path: PathBuf) -> bool {
-    doorsign_bulk::internal::is_index(&path)
+    doorsign_bulk::is_index(&path)
 }
 
 /// The records of a WARC file, and where it is damaged, if it is.
 #[pyfunction]
 pub fn records_of_warc(py: Python<'_>, path: PathBuf) -> PyResult<(Batches, Option<String>)> {
     let mut records = Vec::new();
-    let (damaged, _) =
-        on_threads(py, || read_warc(&path, &|_| true, &mut |record| records.push(record)))?
-            .map_err(value_error)?;
+    let damaged = on_threads(py, || read_warc(&path, &mut |record| records.push(record)))?
+        .map_err(value_error)?
+        .records;
     Ok((
         export_records(&records)?,
         damaged.first.map(|first| format!("{} damaged; the first is at {first}", damaged.count)),

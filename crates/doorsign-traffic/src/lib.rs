@@ -33,6 +33,8 @@ pub use verify::{Dns, Lists};
 /// As for [`Networks::parse`].
 pub fn read_networks(list: &[u8]) -> Result<Networks, Error> {
     let mut bytes = Vec::new();
-    format::open(list)?.take(64 << 20).read_to_end(&mut bytes).map_err(Error::new)?;
+    doorsign_io::unpack(list)
+        .and_then(|text| text.take(64 << 20).read_to_end(&mut bytes))
+        .map_err(Error::new)?;
     Networks::parse(&String::from_utf8_lossy(&bytes))
 }

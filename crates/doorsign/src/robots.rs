@@ -250,6 +250,19 @@ impl Robots {
         self.outline().text.is_html()
     }
 
+    /// What a text is, such as "a web page", if it is plainly no robots.txt. Robots take such a
+    /// text as permission to fetch everything, which its site cannot have meant.
+    pub fn what_else(text: &[u8]) -> Option<&'static str> {
+        let file = Self::parse(text);
+        let is_comment = |line: &[u8]| matches!(line.trim_ascii(), [] | [b'#', ..]);
+        let mut lines =
+            text.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(text).split(|&byte| byte == b'\n');
+        if file.is_html() {
+            return Some("a web page");
+        }
+        (!file.has_records() && !lines.all(is_comment)).then_some("a text with no User-agent line")
+    }
+
     /// Whether the file is longer than its dialect reads, so that later lines do not count.
     pub fn is_truncated(&self) -> bool {
         self.outline().text.truncated

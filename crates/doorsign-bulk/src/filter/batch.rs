@@ -7,8 +7,8 @@ use rayon::prelude::*;
 
 use super::visit::Visit;
 use super::{Filter, Hosts, RowCause, RowVerdict};
-use crate::captures::history::Digest;
 use crate::{Error, lock};
+use doorsign_archive::Digest;
 
 /// A row's URL and time, or why it cannot be judged.
 pub(crate) type Question<'a> = Result<(&'a [u8], Option<i64>), RowCause>;
@@ -71,14 +71,13 @@ impl Filter {
         Ok(std::mem::take(&mut lock(&all)))
     }
 
-    fn judge_in_order(
+    pub(super) fn judge_in_order(
         &self,
         questions: &[Question<'_>],
         with_grounds: bool,
         hosts: &Mutex<Hosts>,
     ) -> Result<Vec<Judged>, Error> {
-        let (mut visit, mut judged) =
-            (Visit::new(self, false), Vec::with_capacity(questions.len()));
+        let (mut visit, mut judged) = (Visit::new(self), Vec::with_capacity(questions.len()));
         // The names of the sites that refused rows, end to end, and where each starts.
         let (mut names, mut refusals) =
             (Vec::with_capacity(4096), Vec::<(usize, u64)>::with_capacity(CHUNK));

@@ -7,12 +7,11 @@ mod hosts;
 mod sites;
 mod visit;
 
-use std::borrow::Cow;
 use std::path::PathBuf;
-use std::sync::{Mutex, OnceLock};
+use std::sync::Mutex;
 use std::time::SystemTime;
 
-use doorsign::{Agent, Dialect, Rule, Use};
+use doorsign::{Agent, Dialect, Use};
 use doorsign_gate::Target;
 use serde_json::{Value, json};
 
@@ -20,8 +19,7 @@ pub(crate) use self::batch::{Judged, Question};
 pub(crate) use self::cause::RowCause;
 pub(crate) use self::hosts::Hosts;
 use self::sites::{Readers, Sites};
-use self::visit::Visit;
-use crate::{Captures, Error, lock};
+use crate::{Captures, lock};
 
 /// What is known of one row's URL.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -64,15 +62,15 @@ pub enum When {
 }
 
 /// A row's verdict and its grounds.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Judgement<'a> {
     /// The verdict.
     pub verdict: RowVerdict,
     /// The first agent that is refused.
     pub agent: Option<&'a str>,
-    /// The line that refuses it.
-    pub rule: Option<Rule<'a>>,
+    /// The rule that refuses it, and its line.
+    pub rule: Option<(String, u32)>,
     /// When the capture was made, in seconds since 1970, if that is known.
     pub captured: Option<i64>,
 }
@@ -87,22 +85,6 @@ pub struct Filter {
     fingerprint: String,
     pub(crate) capture_paths: Vec<PathBuf>,
     pub(crate) refused: Mutex<Hosts>,
-    lent_hosts: Lent,
-}
-
-/// The lists that [`Filter::top_hosts`] has lent names from, which therefore stay.
-#[derive(Default)]
-struct Lent(OnceLock<Box<(HostList, Lent)>>);
-type HostList = Vec<(String, u64)>;
-
-impl Drop for Lent {
-    /// In a loop, since the list may be longer than the stack is deep.
-    fn drop(&mut self) {
-        let mut next = self.0.take();
-        while let Some(mut list) = next {
-            next = list.1.0.take();
-        }
-    }
 }
 
 impl Filter {
@@ -118,7 +100,6 @@ impl Filter {
             uses: Vec::new(),
             when: When::Latest,
             refused: Mutex::default(),
-            lent_hosts: Lent::default(),
         }
     }
 
@@ -130,7 +111,6 @@ impl Filter {
     }
 
     /// The origin by which a row is joined, or `None` if it is invalid.
-    #[doc(hidden)]
     pub fn origin(url: &[u8]) -> Option<String> {
         Target::typed(url).ok().map(|url| url.origin().to_owned())
     }
@@ -148,30 +128,16 @@ impl Filter {
     /// The verdict for a URL, by the capture in force at `time` (seconds since 1970) if one is given.
     ///
     /// Where an index turns out to be damaged, the verdict is invalid; a [`Job`](crate::Job) fails.
-    /// What this compiles from an index stays in memory, whereas a job keeps to a budget.
     pub fn judge(&self, url: &[u8], time: Option<i64>) -> Judgement<'_> {
-        let invalid =
-            Judgement { verdict: RowVerdict::Invalid, agent: None, rule: None, captured: None };
-        self.try_judge(url, time).unwrap_or(invalid)
-    }
-
-    fn try_judge(&self, url: &[u8], time: Option<i64>) -> Result<Judgement<'_>, Error> {
-        let mut visit = Visit::new(self, true);
-        let ruling = visit.judge(url, time)?;
-        let (verdict, (capture, rules)) = (ruling.cause.verdict(), visit.evidence(ruling)?);
-        if matches!(verdict, RowVerdict::Disallow | RowVerdict::Unreachable) {
-            lock(&self.refused).add_site(visit.site(), 1);
+        let judged = self.judge_in_order(&[Ok((url, time))], true, &self.refused).ok();
+        let Judged { cause, agent, grounds } =
+            judged.and_then(|mut rows| rows.pop()).unwrap_or(Judged::bare(RowCause::INVALID_URL));
+        Judgement {
+            verdict: cause.verdict(),
+            agent: agent.map(|place| self.agent(place)),
+            captured: grounds.as_ref().and_then(|grounds| grounds.captured),
+            rule: grounds.and_then(|grounds| grounds.rule),
         }
-        Ok(Judgement {
-            verdict,
-            agent: visit.agent(ruling)?.map(|place| self.agent(place)),
-            rule: if let Some(Cow::Borrowed(rules)) = rules {
-                visit.rule(ruling, rules, url)
-            } else {
-                None
-            },
-            captured: capture.and_then(|capture| capture.time),
-        })
     }
 
     pub(crate) fn agent(&self, place: u32) -> &str {
@@ -179,7 +145,6 @@ impl Filter {
     }
 
     /// All that decides a verdict, the captures included.
-    #[doc(hidden)]
     pub fn settings(&self) -> Value {
         let at = if let When::At(time) = self.when {
             Some(doorsign_gate::time::rfc3339(time))
@@ -198,14 +163,8 @@ impl Filter {
 
     /// The hosts that refused the most rows so far or were unreachable for them, with how many.
     /// Among more than 400,000 such hosts, a count may be too low.
-    pub fn top_hosts(&self, count: usize) -> Vec<(&str, u64)> {
+    pub fn top_hosts(&self, count: usize) -> Vec<(String, u64)> {
         let refused = lock(&self.refused);
-        let top = refused.top(count).into_iter().map(|(host, rows)| (host.to_owned(), rows));
-        let mut end = &self.lent_hosts;
-        while let Some(list) = end.0.get() {
-            end = &list.1;
-        }
-        let (top, _) = &**end.0.get_or_init(|| Box::new((top.collect(), Lent::default())));
-        top.iter().map(|(host, rows)| (host.as_str(), *rows)).collect()
+        refused.top(count).into_iter().map(|(host, rows)| (host.to_owned(), rows)).collect()
     }
 }

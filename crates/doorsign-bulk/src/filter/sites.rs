@@ -7,9 +7,9 @@ use ahash::{AHashMap, AHashSet};
 use doorsign::{Agent, Dialect, Policy, Robots};
 
 use super::cache::Cache;
-use crate::captures::history::{Capture, Digest, digest_of};
 use crate::index::Index;
 use crate::{Captures, Error};
+use doorsign_archive::{Capture, Digest, digest_of};
 
 /// One text, compiled: a policy for each set of agents that it treats alike, with the first of them.
 #[derive(Clone)]
@@ -38,9 +38,6 @@ pub(super) struct Readers {
     pub dialect: Dialect,
 }
 
-const BLOCK: usize = 256;
-type Block = OnceLock<Box<[OnceLock<Rules>]>>;
-
 pub(super) struct Sites {
     histories: AHashMap<Box<[u8]>, Box<[Capture]>>,
     texts: Vec<(Arc<[u8]>, OnceLock<Rules>)>,
@@ -53,15 +50,11 @@ struct Indexed {
     file: Arc<Index>,
     histories: Cache<Box<[u8]>, Option<Arc<[Capture]>>>,
     rules: Cache<u32, Rules>,
-    /// By number, those that a caller may still borrow from, which therefore stay.
-    lent: Box<[Block]>,
 }
 
 impl Indexed {
     fn new(file: Arc<Index>) -> Self {
-        let blocks = (file.about().texts.min(u32::MAX.into()) as usize).div_ceil(BLOCK);
-        let lent = std::iter::repeat_with(OnceLock::new).take(blocks).collect();
-        Self { file, histories: Cache::of_bytes(32 << 20), rules: Cache::of_bytes(64 << 20), lent }
+        Self { file, histories: Cache::of_bytes(32 << 20), rules: Cache::of_bytes(64 << 20) }
     }
 }
 
@@ -69,7 +62,9 @@ impl Sites {
     pub fn new(captures: Captures) -> Self {
         let histories = captures.memory.histories();
         Self {
-            histories: histories.map(|(origin, all)| (origin.as_bytes().into(), all)).collect(),
+            histories: histories
+                .map(|(origin, all)| (origin.as_bytes().into(), all.captures))
+                .collect(),
             texts: captures.memory.texts.into_iter().map(|text| (text, OnceLock::new())).collect(),
             index: captures.index.map(Indexed::new),
             policies: Cache::of_bytes(32 << 20),
@@ -96,12 +91,12 @@ impl Sites {
         }
     }
 
-    /// The text that `history` calls `number`. With `to_lend`, it is always borrowed.
+    /// The text that `history` calls `number`.
     pub fn rules(
         &self,
-        (history, number): (&History<'_>, u32),
+        history: &History<'_>,
+        number: u32,
         readers: &Readers,
-        to_lend: bool,
     ) -> Result<Cow<'_, Rules>, Error> {
         let (History::Indexed(_), Some(index)) = (history, &self.index) else {
             let (text, rules) = &self.texts[number as usize];
@@ -116,11 +111,7 @@ impl Sites {
                 rules
             }
         };
-        let Some(block) = index.lent.get(number as usize / BLOCK).filter(|_| to_lend) else {
-            return Ok(Cow::Owned(rules));
-        };
-        let block = block.get_or_init(|| vec![OnceLock::new(); BLOCK].into());
-        Ok(Cow::Borrowed(block[number as usize % BLOCK].get_or_init(|| rules)))
+        Ok(Cow::Owned(rules))
     }
 
     fn compile(&self, text: &[u8], Readers { agents, dialect }: &Readers) -> Rules {

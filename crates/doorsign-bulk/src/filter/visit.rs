@@ -7,9 +7,9 @@ use doorsign_gate::Target;
 
 use super::sites::{History, Rules};
 use super::{Filter, RowCause, RowVerdict, When};
-use crate::captures::SIGNED_IN;
-use crate::captures::history::{Capture, State};
 use crate::{Error, time};
+use doorsign_archive::SIGNED_IN;
+use doorsign_archive::{Capture, State};
 
 /// A row's cause, and where its grounds are.
 #[derive(Debug, Clone, Copy)]
@@ -29,8 +29,6 @@ impl Ruling {
 
 pub(super) struct Visit<'a> {
     filter: &'a Filter,
-    /// Whether rules must outlive the visit.
-    to_lend: bool,
     /// The key of the site that the last row was of.
     site: Vec<u8>,
     history: Option<History<'a>>,
@@ -40,8 +38,8 @@ pub(super) struct Visit<'a> {
 }
 
 impl<'a> Visit<'a> {
-    pub fn new(filter: &'a Filter, to_lend: bool) -> Self {
-        Self { filter, to_lend, site: Vec::new(), history: None, rules: None, target: None }
+    pub fn new(filter: &'a Filter) -> Self {
+        Self { filter, site: Vec::new(), history: None, rules: None, target: None }
     }
 
     pub fn site(&self) -> &[u8] {
@@ -149,8 +147,7 @@ impl<'a> Visit<'a> {
         if let Some(history) = &self.history
             && self.rules.as_ref().is_none_or(|(loaded, _)| *loaded != number)
         {
-            let rules =
-                self.filter.sites.rules((history, number), &self.filter.readers, self.to_lend)?;
+            let rules = self.filter.sites.rules(history, number, &self.filter.readers)?;
             self.rules = Some((number, rules));
         }
         Ok(())

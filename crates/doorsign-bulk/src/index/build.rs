@@ -8,8 +8,9 @@ use super::IndexSummary;
 use super::format::{APPLICATION_ID, VERSION, checksum, encode_about, encode_history};
 use super::staging::Staging;
 use crate::Error;
-use crate::captures::reading::{capture_files, is_index, is_warc, read_into, would_overwrite};
-use crate::draft::Draft;
+use crate::is_index;
+use doorsign_archive::{capture_files, is_warc, read_into, would_overwrite};
+use doorsign_io::Draft;
 
 /// Resolves captures into one file, which [`Captures::read`](crate::Captures::read) then opens
 /// without loading it. Memory stays bounded, and the file appears whole or not at all.
@@ -33,8 +34,10 @@ pub fn build_index(captures: &[impl AsRef<Path>], output: &Path) -> Result<Index
             include_str!("schema.sql")
         ))?;
         let mut staging = Staging::new(index, output)?;
-        let mut about =
-            IndexSummary { damaged: read_into(&mut staging, &files)?, ..Default::default() };
+        let mut about = IndexSummary {
+            damaged: read_into(&mut staging, &files)?.records,
+            ..Default::default()
+        };
         write_sites(&staging, &mut about)?;
         if about.origins == 0 {
             return Err(Error::new("there is no capture of any robots.txt to put in it"));
@@ -49,7 +52,7 @@ pub fn build_index(captures: &[impl AsRef<Path>], output: &Path) -> Result<Index
         draft.publish()?;
         Ok(about)
     };
-    build().map_err(|error| error.at(output))
+    build().map_err(|error: Error| error.at(output))
 }
 
 fn write_sites(staging: &Staging<'_>, about: &mut IndexSummary) -> Result<(), Error> {

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::IndexSummary;
 use crate::Skipped;
-use crate::captures::history::{Capture, State};
+use doorsign_archive::{Capture, State};
 
 /// "DSIX"
 pub(super) const APPLICATION_ID: i32 = 0x4453_4958;
@@ -49,6 +49,7 @@ pub(super) fn decode_history(bytes: &[u8]) -> Option<Box<[Capture]>> {
             state: *states.get(usize::from(state))?,
             status: Some(u16::from_le_bytes([low, high])).filter(|&status| status != 0),
             has_failed: has_failed != 0,
+            repeats: 0,
         })
     });
     captures.collect()

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::IndexSummary;
 use crate::Error;
-use crate::captures::history::Capture;
+use doorsign_archive::Capture;
 
 #[derive(Debug)]
 pub(crate) enum Index {}

@@ -8,8 +8,8 @@ use rusqlite::{Connection, OpenFlags, Params, Row};
 
 use super::IndexSummary;
 use super::format::{APPLICATION_ID, VERSION, checksum, decode_about, decode_history};
-use crate::captures::history::{Capture, State};
 use crate::{Error, lock};
+use doorsign_archive::{Capture, State};
 
 /// Each has a descriptor, and a cache of a few megabytes for the upper pages.
 const MOST_CONNECTIONS: usize = 32;

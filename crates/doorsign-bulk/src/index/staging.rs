@@ -8,10 +8,10 @@ use rusqlite::{Connection, OptionalExtension, Row, params};
 
 use super::format::checksum;
 use crate::Error;
-use crate::captures::Record;
-use crate::captures::history::{Answer, Capture, Digest, Entry, resolve};
-use crate::captures::reading::{Place, Shelf};
-use crate::captures::record::{is_digest_key, origin_of_robots};
+use doorsign_archive::Record;
+use doorsign_archive::{Answer, Capture, Digest, Observation, resolve};
+use doorsign_archive::{Position, Sink};
+use doorsign_archive::{is_digest_key, origin_of_robots};
 
 const TABLES: &str = "
     PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -131072;
@@ -71,19 +71,19 @@ impl<'a> Staging<'a> {
     }
 
     fn stage(&mut self, record: &Record) -> rusqlite::Result<()> {
-        let entry = Entry::of(record, |digest, text| self.number(digest, text))?;
+        let entry = Observation::of(record, |digest, text| self.number(digest, text))?;
         if self.recent_digests.len() >= REMEMBERED {
             self.recent_digests.clear();
         }
         if let Some(digest) = &record.digest
             && self.recent_digests.insert((digest.clone(), entry.answer.clone()))
         {
-            self.put(digest, &Entry { time: None, ..entry.clone() })?;
+            self.put(digest, &Observation { time: None, ..entry.clone() })?;
         }
         self.put(&record.url, &entry)
     }
 
-    fn put(&self, key: &str, entry: &Entry) -> rusqlite::Result<()> {
+    fn put(&self, key: &str, entry: &Observation) -> rusqlite::Result<()> {
         let (kind, text) = match &entry.answer {
             Answer::Unreachable => (0, None),
             Answer::Unchanged => (1, None),
@@ -105,22 +105,22 @@ impl<'a> Staging<'a> {
         mut visit: impl FnMut(&str, &[Capture]) -> Result<(), Error>,
     ) -> Result<u64, Error> {
         let mut find = self.staged.prepare("SELECT * FROM entries WHERE key = ?")?;
-        let (mut targets, mut held) = (AHashMap::<String, Rc<[Entry]>>::new(), 0);
+        let (mut targets, mut held) = (AHashMap::<String, Rc<[Observation]>>::new(), 0);
         let mut entries_of = |key: &str| {
             if let Some(entries) = targets.get(key) {
                 return Ok(entries.clone());
             }
-            let entries: Rc<[Entry]> =
+            let entries: Rc<[Observation]> =
                 settled(find.query_map([key], entry)?.collect::<Result<_, _>>()?).into();
             if held >= REMEMBERED {
                 (targets, held) = Default::default();
             }
             held += entries.len().clamp(1, REMEMBERED / 100);
             targets.insert(key.to_owned(), entries.clone());
-            Ok(entries)
+            Ok::<_, Error>(entries)
         };
         let mut fingerprint = 0u64;
-        let mut finish = |key: &str, entries: Vec<Entry>| {
+        let mut finish = |key: &str, entries: Vec<Observation>| {
             let entries = settled(entries);
             let prints =
                 entries.iter().filter(|_| !is_digest_key(key)).map(|entry| entry.fingerprint(key));
@@ -140,18 +140,18 @@ impl<'a> Staging<'a> {
         finish(&key, entries).map(|()| fingerprint)
     }
 
-    fn blame_output<T>(&self, result: rusqlite::Result<T>) -> Result<T, Error> {
-        result.map_err(|error| Error::from(error).at(self.output))
+    fn blame_output<T>(&self, result: rusqlite::Result<T>) -> Result<T, doorsign_io::Error> {
+        result.map_err(|error| doorsign_io::Error::new(error).at(self.output))
     }
 }
 
-fn settled(mut entries: Vec<Entry>) -> Vec<Entry> {
+fn settled(mut entries: Vec<Observation>) -> Vec<Observation> {
     entries.sort_unstable();
     entries.dedup();
     entries
 }
 
-fn entry(row: &Row<'_>) -> rusqlite::Result<Entry> {
+fn entry(row: &Row<'_>) -> rusqlite::Result<Observation> {
     let answer = match row.get::<_, u8>(3)? {
         0 => Answer::Unreachable,
         1 => Answer::Unchanged,
@@ -159,27 +159,30 @@ fn entry(row: &Row<'_>) -> rusqlite::Result<Entry> {
         kind @ (3 | 4) => Answer::Redirect { sets_cookie: kind == 4, target: row.get(4)? },
         _ => Answer::Rules(row.get(5)?, row.get(6)?),
     };
-    Ok(Entry { time: row.get(1)?, answer, status: row.get(2)? })
+    Ok(Observation { time: row.get(1)?, answer, status: row.get(2)?, repeats: 0 })
 }
 
-impl Shelf for Staging<'_> {
-    fn add(&mut self, record: &Record) -> Result<(), Error> {
+impl Sink for Staging<'_> {
+    fn add(&mut self, record: &Record) -> Result<(), doorsign_io::Error> {
         let staged = self.stage(record);
         self.blame_output(staged)
     }
 
-    fn add_place(&mut self, key: &str, place: Place) -> Result<(), Error> {
+    fn add_position(&mut self, key: &str, place: Position) -> Result<(), doorsign_io::Error> {
         let insert = self.staged.prepare_cached("INSERT INTO places VALUES (?, ?, ?)");
         let row = params![key, place.file as i64, place.offset as i64];
         self.blame_output(insert.and_then(|mut insert| insert.execute(row)).map(drop))
     }
 
-    fn wanted_places(&mut self) -> Result<Vec<(String, Place)>, Error> {
-        self.staged.execute_batch(SORT)?;
+    fn wanted_positions(&mut self) -> Result<Vec<(String, Position)>, doorsign_io::Error> {
         let place = |row: &Row<'_>| {
             let (file, offset): (i64, i64) = (row.get(1)?, row.get(2)?);
-            Ok((row.get(0)?, Place { file: file as usize, offset: offset as u64 }))
+            Ok((row.get(0)?, Position { file: file as usize, offset: offset as u64 }))
         };
-        Ok(self.staged.prepare(WANTED_PLACES)?.query_map([], place)?.collect::<Result<_, _>>()?)
+        let sorted = self.staged.execute_batch(SORT);
+        self.blame_output(
+            sorted
+                .and_then(|()| self.staged.prepare(WANTED_PLACES)?.query_map([], place)?.collect()),
+        )
     }
 }

@@ -9,9 +9,9 @@ use std::time::UNIX_EPOCH;
 
 use serde_json::{Value, json};
 
-use crate::draft::{Draft, is_draft};
 use crate::filter::Hosts;
 use crate::{Error, Summary};
+use doorsign_io::Draft;
 
 const NAME: &str = ".doorsign.job";
 const FORMAT: u64 = 1;
@@ -39,7 +39,7 @@ impl Journal {
         let (path, head) = (folder.join(NAME), json!({"format": FORMAT, "settings": settings}));
         let entries: Vec<PathBuf> =
             folder.read_dir()?.map(|entry| Ok(entry?.path())).collect::<Result<_, Error>>()?;
-        let has_results = entries.iter().any(|entry| *entry != path && !is_draft(entry));
+        let has_results = entries.iter().any(|entry| *entry != path && !Draft::is_one(entry));
         let foreign = || {
             Error::new(
                 "it holds files that no job with --resume wrote, so their settings are not known; choose a new or empty folder",
@@ -67,7 +67,7 @@ impl Journal {
         let shards = lines.flatten().filter(|_| has_results).filter_map(named).collect();
         file.set_len(if has_results { text.len() as u64 } else { 0 })?;
         file.rewind()?;
-        entries.iter().filter(|entry| is_draft(entry)).try_for_each(fs::remove_dir_all)?;
+        entries.iter().filter(|entry| Draft::is_one(entry)).try_for_each(fs::remove_dir_all)?;
         let mut journal = Self { file, folder: folder.to_owned(), head, shards };
         if !has_results {
             journal.append(&journal.head.clone())?;

@@ -1,7 +1,7 @@
 //! Filtering tables: text, CSV, TSV, JSON Lines and Parquet, a file or a folder.
 
 #[cfg(feature = "parquet")]
-pub(crate) mod arrow;
+pub mod arrow;
 mod columns;
 mod journal;
 #[cfg(feature = "parquet")]
@@ -10,8 +10,6 @@ mod run;
 mod shards;
 mod text;
 
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 use std::sync::Mutex;
 
@@ -82,12 +80,8 @@ fn is_packed_otherwise(path: &Path) -> bool {
         && !is_parquet(path)
 }
 
-/// A pipe is not looked into, since it can be read only once.
 fn is_parquet(path: &Path) -> bool {
-    let mut magic = [0; 4];
-    path.is_file()
-        && File::open(path).and_then(|mut file| file.read_exact(&mut magic)).is_ok()
-        && magic == *b"PAR1"
+    doorsign_io::starts_with(path, b"PAR1")
 }
 
 /// What to do with a table's rows.
@@ -136,7 +130,6 @@ impl Job {
     }
 
     /// All that decides what is written.
-    #[doc(hidden)]
     pub fn settings(&self, filter: &Filter) -> Value {
         let own = json!({
             "version": env!("CARGO_PKG_VERSION"),
@@ -151,28 +144,14 @@ impl Job {
         Value::Object(parts.iter().filter_map(Value::as_object).flat_map(Clone::clone).collect())
     }
 
-    /// Filters a file into a file, or a folder into a new folder, on every core. The output appears
-    /// whole or not at all, unless [`resume`](Self::resume) is set. `-` is stdin or stdout.
-    /// `progress` is told how many more rows have been done.
+    /// Filters a file into a file, or a folder or several inputs into a new folder, on every core.
+    /// The output appears whole or not at all, unless [`resume`](Self::resume) is set. `-` is stdin
+    /// or stdout. `progress` is told how many more rows have been done.
     ///
     /// # Errors
-    /// If the input cannot be read or lacks a column, or the output cannot be written or is the
-    /// input or a capture.
+    /// If an input cannot be read or lacks a column, or the output cannot be written or is an input
+    /// or a capture.
     pub fn run(
-        &self,
-        filter: &Filter,
-        input: &Path,
-        output: &Path,
-        progress: impl Fn(u64) + Sync,
-    ) -> Result<Summary, Error> {
-        self.run_all(filter, &[input], output, progress)
-    }
-
-    /// The same for any number of inputs. Several become a folder, in which each keeps its name.
-    ///
-    /// # Errors
-    /// As for [`run`](Self::run).
-    pub fn run_all(
         &self,
         filter: &Filter,
         inputs: &[impl AsRef<Path>],

@@ -8,10 +8,10 @@ use std::sync::Mutex;
 use super::journal::{self, Journal};
 use super::shards::{self, Shard};
 use super::{Format, Job, Pass, Progress, text};
-use crate::captures::reading::would_overwrite;
-use crate::draft::{self, Draft};
 use crate::filter::Hosts;
-use crate::{Error, Filter, Summary, input, lock};
+use crate::{Error, Filter, Summary, lock};
+use doorsign_archive::would_overwrite;
+use doorsign_io::{Draft, STANDARD};
 
 pub(super) struct Run<'a> {
     pub job: &'a Job,
@@ -54,12 +54,12 @@ fn cannot_write(error: impl std::fmt::Display) -> Error {
 impl Run<'_> {
     pub fn all(&self, inputs: &[&Path]) -> Result<Summary, Error> {
         let refuse = |problem| Err(Error::new(problem).at(self.output));
-        let is_stdout = self.output == Path::new(input::STANDARD);
-        let target = self.output.canonicalize().or_else(|_| draft::resolved(self.output));
+        let is_stdout = self.output == Path::new(STANDARD);
+        let target = self.output.canonicalize().or_else(|_| doorsign_io::resolved(self.output));
         let target = target.map_err(|error| cannot_write(error).at(self.output))?;
         let is_stream =
             is_stdout || self.output.metadata().is_ok_and(|it| !it.is_file() && !it.is_dir());
-        for input in inputs.iter().filter(|input| **input != Path::new(input::STANDARD)) {
+        for input in inputs.iter().filter(|input| **input != Path::new(STANDARD)) {
             input.metadata().map_err(|error| Error::new(error).at(input))?;
             let source = input.canonicalize().ok().filter(|_| !is_stream);
             if source.is_some_and(|source| {
@@ -108,7 +108,7 @@ impl Run<'_> {
 
     fn one_file(&self, input: &Path, is_stream: bool) -> Result<(Summary, Hosts), Error> {
         let unwritable = |error| cannot_write(error).at(self.output);
-        if self.output == Path::new(input::STANDARD) {
+        if self.output == Path::new(STANDARD) {
             return self.copy(input, self.output, io::stdout());
         }
         if is_stream {

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::{Format, Job, text};
-use crate::{Error, input};
+use crate::Error;
 
 /// Files that stand beside a dataset's tables, by their names without an extension.
 const NOTES: [&str; 8] =
@@ -37,8 +37,9 @@ pub(super) fn tables_below(
         file.file_stem()
             .is_some_and(|stem| NOTES.iter().any(|note| stem.eq_ignore_ascii_case(note)))
     };
-    let (named, mut others): (Vec<_>, Vec<_>) =
-        input::files_below(folder)?.into_iter().partition(|file| !is_note(file) && is_table(file));
+    let (named, mut others): (Vec<_>, Vec<_>) = doorsign_io::files_below(folder, b"._")?
+        .into_iter()
+        .partition(|file| !is_note(file) && is_table(file));
     // These two endings are also those of cards, such as dataset_info.json.
     let is_card = |file: &PathBuf| {
         file.extension()

@@ -265,13 +265,13 @@ fn every_agent_and_use_must_be_allowed_and_visit_time_plays_no_part() {
     let filter = Filter::new(captures, ["A", "B"]).uses([Use::TrainAi]);
     let grounds = |path| {
         let judgement = filter.judge(format!("http://a.example:8080{path}").as_bytes(), None);
-        (judgement.agent, judgement.rule.map(|rule| rule.line()))
+        (judgement.agent, judgement.rule.map(|(_, line)| line))
     };
     assert_eq!(
         ["/", "/x", "/s"].map(grounds),
         [(None, None), (Some("B"), Some(7)), (Some("A"), Some(3))]
     );
-    assert_eq!(filter.top_hosts(5), [("a.example:8080", 2)]);
+    assert_eq!(filter.top_hosts(5), [("a.example:8080".into(), 2)]);
 }
 
 #[test]

@@ -12,7 +12,7 @@ fn annotated(captures: &Path, rows: &Path, when: When, by_row: bool) -> Result<S
         (Filter::new(Captures::read(&[captures])?, ["A", "B"]).when(when), Job::default());
     (job.annotate, job.evidence, job.time_column) = (true, true, by_row.then(|| "seen".to_owned()));
     let out = rows.with_file_name("out.csv");
-    job.run(&filter, rows, &out, |_| ())?;
+    job.run(&filter, &[rows], &out, |_| ())?;
     Ok(std::fs::read_to_string(out).unwrap() + &filter.settings().to_string())
 }
 
@@ -82,7 +82,7 @@ fn an_index_gives_the_verdicts_and_the_evidence_of_its_warcs() {
 fn the_fixture_is_read_and_no_changed_byte_changes_a_verdict() {
     let (folder, fixture) = (tempfile::tempdir().unwrap(), project("tests/cases/index-v1.sqlite"));
     let filter = Filter::new(Captures::read(&[&fixture]).unwrap(), ["A"]);
-    assert_eq!(filter.judge(b"https://a.example/x", None).rule.unwrap().line(), 2);
+    assert_eq!(filter.judge(b"https://a.example/x", None).rule.unwrap().1, 2);
     let rows = write(
         folder.path(),
         "rows.csv",

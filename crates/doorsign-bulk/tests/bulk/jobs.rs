@@ -32,13 +32,14 @@ fn a_stopped_job_resumes_to_the_same_bytes_and_refuses_other_settings() {
     job.resume = true;
     let stop = |_| assert_eq!(batches.fetch_add(1, Ordering::Relaxed), 0, "stopped on purpose");
     assert!(
-        catch_unwind(AssertUnwindSafe(|| job.run(&filter(root, "A"), &input, &out, stop))).is_err()
+        catch_unwind(AssertUnwindSafe(|| job.run(&filter(root, "A"), &[&input], &out, stop)))
+            .is_err()
     );
     // What a kill leaves besides: a draft, and half a line.
     write(&out, ".doorsign-abc/draft", "{");
     write(&out, ".doorsign.job", fs::read_to_string(out.join(".doorsign.job")).unwrap() + "{\"sha");
 
-    let run = |agent, out: &Path| job.run(&filter(root, agent), &input, out, |_| ());
+    let run = |agent, out: &Path| job.run(&filter(root, agent), &[&input], out, |_| ());
     let second = run("A", &out).unwrap();
     assert_eq!((second.resumed, second.kept, second.passed_over.len()), (1, 2, 2));
     assert_eq!(second.failed[0].path, Some(input.join("0.jsonl")));
@@ -63,9 +64,8 @@ fn an_output_keeps_its_mode_spares_the_captures_and_takes_the_blame_for_a_write(
     let folder = tempfile::tempdir().unwrap();
     let root = folder.path();
     let (input, out) = (write(root, "a/in.jsonl", ROWS), write(root, "out.jsonl", ""));
-    let run = |inputs: &[&Path], out: &Path| {
-        Job::default().run_all(&filter(root, "A"), inputs, out, |_| ())
-    };
+    let run =
+        |inputs: &[&Path], out: &Path| Job::default().run(&filter(root, "A"), inputs, out, |_| ());
     fs::set_permissions(&out, fs::Permissions::from_mode(0o600)).unwrap();
     run(&[&input], &out).unwrap();
     assert_eq!(out.metadata().unwrap().permissions().mode() & 0o777, 0o600);
@@ -90,7 +90,7 @@ fn tables_are_read_as_they_were_written() {
             write(root, name, text.replace('@', "https://a.example/")),
             root.join(format!("out-{name}")),
         );
-        let summary = job.run(&filter(root, "A"), &input, &out, |_| ()).unwrap();
+        let summary = job.run(&filter(root, "A"), &[&input], &out, |_| ()).unwrap();
         (fs::read_to_string(out).unwrap().replace("https://a.example/", "@"), summary)
     };
     for (name, text, kept) in [
@@ -136,9 +136,9 @@ fn a_table_is_never_passed_over_for_its_name() {
         write(&input, name, ROWS);
     }
     let (mut job, filter) = (Job::default(), filter(folder.path(), "A"));
-    assert!(job.run(&filter, &input, &out, |_| ()).unwrap_err().problem.contains("unpack"));
+    assert!(job.run(&filter, &[&input], &out, |_| ()).unwrap_err().problem.contains("unpack"));
     job.resume = true;
-    let summary = job.run(&filter, &input, &out, |_| ()).unwrap();
+    let summary = job.run(&filter, &[&input], &out, |_| ()).unwrap();
     assert_eq!((summary.kept, summary.dropped, summary.failed.len()), (3, 3, 2));
     assert_eq!(summary.passed_over, [input.join("code.zip")]);
 }

@@ -2,7 +2,7 @@ use std::io::Read;
 use std::sync::Arc;
 
 use arrow_array::{ArrayRef, Int32Array, RecordBatch, StringArray};
-use doorsign_bulk::internal::read_column;
+use doorsign_bulk::read_column;
 use doorsign_bulk::{Captures, Error, Filter, Job, RowVerdict, Summary};
 use doorsign_testkit::server::gzip;
 use parquet::arrow::ArrowWriter;
@@ -23,8 +23,12 @@ fn run(
 ) -> Result<(String, Summary), Error> {
     let (folder, mut job) = (tempfile::tempdir().unwrap(), Job::default());
     job.annotate = annotate;
-    let summary =
-        job.run(&filter(), &write(folder.path(), name, content), &folder.path().join(out), |_| ());
+    let summary = job.run(
+        &filter(),
+        &[&write(folder.path(), name, content)],
+        &folder.path().join(out),
+        |_| (),
+    );
     assert_eq!(
         folder.path().read_dir().unwrap().count(),
         1 + usize::from(summary.is_ok() && name != out)
@@ -139,7 +143,7 @@ fn parquet_with_any_one_byte_damaged_counts_every_row_or_gives_an_error() {
         bytes[place] ^= bits;
         let input = write(folder.path(), "in.parquet", bytes);
         let listed = read_column(&input, "url", &mut |_| ());
-        match Job::default().run(&filter, &input, &folder.path().join("out.parquet"), |_| ()) {
+        match Job::default().run(&filter, &[&input], &folder.path().join("out.parquet"), |_| ()) {
             Ok(summary) => assert!(
                 summary.kept + summary.dropped == 9 && listed.is_ok(),
                 "byte {place} ^ {bits}"
@@ -157,7 +161,12 @@ fn a_folder_becomes_a_folder() {
         write(folder.path(), name, "https://a.example/x\nhttps://a.example/y\n");
     }
     let run = |out| {
-        Job::default().run(&filter(), &folder.path().join("in"), &folder.path().join(out), |_| ())
+        Job::default().run(
+            &filter(),
+            &[&folder.path().join("in")],
+            &folder.path().join(out),
+            |_| (),
+        )
     };
     assert_eq!(run("out").unwrap().kept, 2);
     assert_eq!(

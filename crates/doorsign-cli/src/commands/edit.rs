@@ -14,7 +14,7 @@ use serde_json::json;
 use crate::output::{self, Format, TableFormat};
 use crate::source::Source;
 use crate::status::Status;
-use crate::{atomic, terminal};
+use crate::terminal;
 
 /// Write a new robots.txt to stdout
 #[derive(clap::Args)]
@@ -206,7 +206,7 @@ pub fn create(args: &NewArgs) -> Result<Status> {
 }
 
 pub fn edit(args: &EditArgs) -> Result<Status> {
-    let lock = atomic::lock(&args.file)?;
+    let lock = doorsign_io::lock_file(&args.file, || ())?;
     let old = Source::File(args.file.clone()).read(doorsign::MAX_ROBOTS_BYTES, "robots.txt")?;
     let edited = args
         .wishes
@@ -214,7 +214,7 @@ pub fn edit(args: &EditArgs) -> Result<Status> {
         .apply(&old)
         .with_context(|| format!("cannot edit {}", args.file.display()))?;
     if edited.file != old && !args.dry_run {
-        atomic::replace(&args.file, &edited.file)?;
+        doorsign_io::write_whole(&args.file, &edited.file)?;
     }
     drop(lock);
     super::diff::write(&Differ::new().diff(&old, &edited.file), args.format)?;

@@ -1,18 +1,20 @@
 //! `doorsign fetch`: capture many sites' robots.txt for `filter`.
 
-use std::collections::HashSet;
 use std::io::Write;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use anyhow::Result;
-use doorsign_bulk::internal::{Record, read_column};
+use doorsign_archive::{Archive, Record, Recorder};
+use doorsign_bulk::read_column;
 use doorsign_gate::{Target, without_password};
+use doorsign_net::{Gate, RobotsFile};
 use futures_util::{StreamExt, stream};
 use indexmap::IndexMap;
 use serde_json::json;
 
-use crate::archive::{self, Archive};
+use crate::archive;
 use crate::network::{Fetching, OWN_USER_AGENT, block_on};
 use crate::output::{Rows, TableFormat};
 use crate::progress;
@@ -59,35 +61,37 @@ fn age(text: &str) -> Result<Duration, &'static str> {
 pub fn run(args: &Args) -> Result<Status> {
     let mut origins = read_origins(args)?;
     let builder = args.fetching.builder(&args.agent);
+    let (archive, builder) = archive::record(&args.warc, &args.agent, builder)?;
+    let gate = builder.build()?;
+    let earlier =
+        if args.warc.is_file() { Archive::read(&[&args.warc])? } else { Archive::default() };
+    super::warn_of_skipped(&earlier.damage.records, "damaged record");
     let (asked, mut failed_earlier) = (origins.len(), 0);
     let now = doorsign_gate::time::seconds(SystemTime::now());
     let is_stale = |time: Option<i64>| {
         args.refresh
             .is_some_and(|age| time.is_none_or(|time| (now - time).max(0) as u64 >= age.as_secs()))
     };
-    let mut done = HashSet::new();
-    for (site, time, has_failed) in archive::resume(&args.warc)?.latest() {
-        let key = format!("{site}/robots.txt");
-        if origins.contains_key(&key) && !is_stale(time) && !(has_failed && args.retry_failed) {
-            failed_earlier += usize::from(has_failed);
-            done.insert(key);
-        }
-    }
-    origins.retain(|key, _| !done.contains(key));
-    let archive = Archive::append(&args.warc, &args.agent)?;
-    let gate = archive.record_robots(builder).build()?;
+    origins.retain(|key, _| {
+        let history = earlier.history(key);
+        let done = history
+            .latest()
+            .filter(|last| !(is_stale(last.time) || (last.has_failed && args.retry_failed)));
+        failed_earlier += usize::from(done.is_some_and(|last| last.has_failed));
+        done.is_none()
+    });
+    drop(earlier);
 
     let (mut rows, bar) =
         (Rows::new(args.format), progress::bar(Some(origins.len() as u64), "sites"));
     let (mut fetched, mut unreachable) = (0, 0);
     block_on(async {
-        let fetch =
-            async |file: &Target| (file.clone(), args.fetching.robots_at(&gate, file).await);
+        let fetch = async |url: &Target| (url.clone(), capture(args, &gate, &archive, url).await);
         let results = stream::iter(origins.values()).map(fetch).buffer_unordered(args.jobs.get());
         let mut results = std::pin::pin!(results.take_until(tokio::signal::ctrl_c()));
         while let Some((url, file)) = results.next().await {
             let (origin, file) = (url.origin(), file?);
-            archive.record_copy(&url, &file)?;
+            archive.copy(&url, &file)?;
             if file.is_withheld() {
                 bar.suspend(|| {
                     terminal::warning(format_args!(
@@ -124,6 +128,22 @@ pub fn run(args: &Args) -> Result<Status> {
         ));
     }
     Ok(if left > 0 { Status::No } else { Status::Yes })
+}
+
+/// A store's copy will do for a first capture, unless it is of a failure. Otherwise the site is asked.
+async fn capture(
+    args: &Args,
+    gate: &Gate,
+    archive: &Recorder,
+    url: &Target,
+) -> Result<Arc<RobotsFile>> {
+    if args.refresh.is_none() && !args.retry_failed {
+        let file = args.fetching.robots_at(gate, url).await?;
+        if file.failure().is_none() || file.is_withheld() || archive.has_asked(url) {
+            return Ok(file);
+        }
+    }
+    Ok(gate.fetch_as_robots_txt(&url.with_password()).await?.into())
 }
 
 /// The robots.txt of each distinct origin, by its key in an archive. Rows that name none get a warning.

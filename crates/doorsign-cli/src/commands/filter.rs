@@ -100,7 +100,7 @@ pub fn run(args: &Args) -> Result<Status> {
     (job.evidence, job.prefix, job.resume) = (args.evidence, args.prefix.clone(), args.resume);
 
     let bar = progress::bar(None, "rows");
-    let summary = match job.run_all(&filter, &args.inputs, &args.output, |rows| bar.inc(rows)) {
+    let summary = match job.run(&filter, &args.inputs, &args.output, |rows| bar.inc(rows)) {
         Err(error) if error.is_closed_pipe() => return Ok(Status::Yes),
         summary => summary?,
     };
@@ -111,6 +111,7 @@ pub fn run(args: &Args) -> Result<Status> {
     let mut out: Box<dyn Write> =
         if is_piped { Box::new(anstream::stderr()) } else { Box::new(output::stdout()) };
     let hosts = filter.top_hosts(10);
+    let hosts: Vec<_> = hosts.iter().map(|(host, rows)| (&**host, *rows)).collect();
     match args.format {
         Format::Json => {
             output::write_json(&mut out, &report(&summary, &hosts, damaged, job.settings(&filter)))?

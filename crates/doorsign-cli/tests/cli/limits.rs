@@ -62,7 +62,8 @@ fn the_next_run_clears_what_a_killed_one_left() {
     waiting.kill().and_then(|()| waiting.wait()).unwrap();
     assert_eq!((doorsign_with(&line, "https://a.b/\n").status, hidden().len()), (0, 0));
 
-    fs::write(at(".doorsign-a.txt-left"), "User-").unwrap();
+    fs::create_dir(at(".doorsign-a.txt-left")).unwrap();
+    fs::write(at(".doorsign-a.txt-left/lock"), "").unwrap();
     fs::write(at("a.txt"), "User-agent: *\nDisallow: /x\n").unwrap();
     assert_eq!(
         (doorsign(&["edit", &at("a.txt"), "--disallow", "/y"]).status, hidden().len()),

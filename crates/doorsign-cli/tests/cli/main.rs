@@ -4,6 +4,7 @@ mod audit;
 mod bulk;
 mod check;
 mod docs;
+mod histories;
 mod limits;
 mod live;
 mod network;

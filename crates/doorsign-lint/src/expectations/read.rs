@@ -4,8 +4,8 @@ use csv::ByteRecord;
 use doorsign::{MAX_ROBOTS_BYTES, Verdict, excerpt};
 
 use super::Expectation;
-use crate::TableLayout;
 use crate::engine::{Line, Text};
+use doorsign_io::TableLayout;
 
 /// Why a table could not be read. Lines count from 1.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]

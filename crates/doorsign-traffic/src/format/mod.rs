@@ -3,7 +3,6 @@
 
 mod entry;
 mod field;
-mod input;
 mod json;
 mod loose;
 mod notation;
@@ -15,7 +14,6 @@ mod w3c;
 mod wrapping;
 
 pub(crate) use entry::Entry;
-pub(crate) use input::open;
 pub(crate) use reader::Line;
 pub(crate) use relay::read;
 pub use template::LogFormat;

@@ -2,12 +2,13 @@
 
 use std::io::{BufReader, Cursor, Read};
 
+use doorsign_io::{LineEnd, Lines};
 use serde::de::{Deserializer, SeqAccess, Visitor};
 use serde_json::{Map, Value};
 
 use super::time::Times;
 use super::w3c::Columns;
-use super::{Entry, LogFormat, input, json, wrapping};
+use super::{Entry, LogFormat, json, wrapping};
 use doorsign_guard::Error;
 
 /// A prefix within Docker's JSON within a prefix is as deep as real logs go.
@@ -25,11 +26,11 @@ pub(crate) enum Line<'a> {
 
 /// Gives `visit` each line of a log, or each item of a JSON array.
 pub(super) fn read(
-    log: impl Read,
+    log: impl Read + Send,
     format: Option<&LogFormat>,
     visit: &mut dyn FnMut(Line<'_>),
 ) -> Result<(), Error> {
-    let (mut log, mut start) = (input::open(log)?, Vec::new());
+    let (mut log, mut start) = (doorsign_io::unpack(log).map_err(Error::new)?, Vec::new());
     log.by_ref().take(64).read_to_end(&mut start).map_err(Error::new)?;
     let opening: Vec<u8> =
         start.iter().copied().filter(|byte| !byte.is_ascii_whitespace()).collect();
@@ -41,7 +42,14 @@ pub(super) fn read(
         let mut array = serde_json::Deserializer::from_reader(BufReader::new(log));
         return array.deserialize_seq(&mut reader).and_then(|()| array.end()).map_err(Error::new);
     }
-    input::each_line(log, |line, is_ended| reader.line(line, is_ended, 0)).map_err(Error::new)
+    let (mut lines, mut line) = (Lines::new(log), Vec::new());
+    while let Some(end) = lines.read(&mut line).map_err(Error::new)? {
+        // The first is quicker, and nearly always enough.
+        let text =
+            str::from_utf8(&line).map_or_else(|_| String::from_utf8_lossy(&line), Into::into);
+        reader.line(&text, end == LineEnd::Break, 0);
+    }
+    Ok(())
 }
 
 struct Reader<'a> {

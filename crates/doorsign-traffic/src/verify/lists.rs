@@ -1,6 +1,5 @@
 //! Fetches operators' address lists, and keeps them on disk for a day.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -75,21 +74,7 @@ fn read_copy(path: &Path) -> Option<(Networks, bool)> {
     Some((crate::read_networks(&std::fs::read(path).ok()?).ok()?, age.is_ok_and(|age| age < FRESH)))
 }
 
-fn write_copy(path: &Path, body: &[u8]) -> std::io::Result<()> {
-    const DRAFT: &str = ".doorsign-";
-
-    let folder = path.parent().unwrap_or(path);
-    std::fs::create_dir_all(folder)?;
-    // Writing a draft takes a moment, so one that is older is a killed run's.
-    for entry in folder.read_dir()?.flatten() {
-        let age = entry.metadata().and_then(|file| file.modified()).map(|time| time.elapsed());
-        if entry.file_name().to_string_lossy().starts_with(DRAFT)
-            && matches!(age, Ok(Ok(age)) if age.as_secs() > 10)
-        {
-            drop(std::fs::remove_file(entry.path()));
-        }
-    }
-    let mut file = tempfile::NamedTempFile::with_prefix_in(DRAFT, folder)?;
-    file.write_all(body)?;
-    file.persist(path).map(drop).map_err(|error| error.error)
+fn write_copy(path: &Path, body: &[u8]) -> Result<(), doorsign_io::Error> {
+    std::fs::create_dir_all(path.parent().unwrap_or(path))?;
+    doorsign_io::write_whole(path, body)
 }

@@ -1,7 +1,7 @@
 //! What the start of a text says about the table in it.
 
 use csv::ByteRecord;
-use doorsign_lint::TableLayout;
+use doorsign_io::TableLayout;
 
 use super::read::is_url;
 use super::{json, tabs};

@@ -1,21 +1,23 @@
 //! The rows of a table that is text.
 
 use std::borrow::Cow;
-use std::io::{Cursor, Read, Take};
+use std::io::{Chain, Cursor, Read, Take};
 use std::path::Path;
 
 use csv::ByteRecord;
-use doorsign_lint::TableLayout;
+use doorsign_io::{LONGEST_LINE, Lines, TableLayout, Text};
 
 use super::json;
 use super::layout::{Layout, names};
 use super::tabs::{CellsAndText, Tabs};
 use crate::filter::RowCause;
-use crate::input::{self, Input};
 use crate::tables::{Format, Job};
 use crate::{Error, time};
 
-const LONGEST_ROW: u64 = input::LONGEST_LINE as u64;
+const LONGEST_ROW: u64 = LONGEST_LINE as u64;
+
+/// The start that was read to find the layout, and then the rest.
+pub(super) type Input = Chain<Cursor<Vec<u8>>, Text<'static>>;
 
 /// A line of a list or of JSON Lines is a row of one cell.
 pub(super) struct Row {
@@ -46,14 +48,14 @@ pub(super) struct Rows {
 }
 
 enum Source {
-    Lines(Input<'static>),
+    Lines(Lines<Input>),
     Tabs(Tabs),
-    Cells(csv::Reader<Take<Input<'static>>>),
+    Cells(csv::Reader<Take<Input>>),
 }
 
 impl Rows {
     pub fn open(job: &Job, path: &Path, format: Format) -> Result<Self, Error> {
-        let (mut input, mut start) = (input::open(path)?, Vec::new());
+        let (mut input, mut start) = (doorsign_io::open_text(path)?, Vec::new());
         input.by_ref().take(1 << 20).read_to_end(&mut start)?;
         let layout = Layout::of(job, &start, format)?;
         let is_json = matches!(layout, Layout::Json);
@@ -67,9 +69,9 @@ impl Rows {
             }
         };
         let preamble = start.drain(..table.map_or(0, |table| table.offset)).collect();
-        let input: Input<'static> = Box::new(Cursor::new(start).chain(input));
+        let input = Cursor::new(start).chain(input);
         let source = match table {
-            None => Source::Lines(input),
+            None => Source::Lines(Lines::new(input)),
             Some(table) if table.delimiter == b'\t' => Source::Tabs(Tabs::new(input)),
             Some(table) => {
                 columns.delimiter = table.delimiter;
@@ -97,7 +99,7 @@ impl Rows {
         Ok(match &mut self.source {
             Source::Tabs(tabs) => tabs.next()?,
             Source::Lines(input) => {
-                input::read_line(input, &mut line)?.then(|| (ByteRecord::from(vec![&line]), None))
+                input.read(&mut line)?.map(|_| (ByteRecord::from(vec![&line]), None))
             }
             Source::Cells(reader) => {
                 reader.get_mut().set_limit(LONGEST_ROW + 1);

@@ -6,13 +6,14 @@ use std::io;
 
 use csv::ByteRecord;
 
+use super::read::Input;
 use super::read::is_url;
-use crate::input::{self, Input, LONGEST_LINE};
+use doorsign_io::{LONGEST_LINE, Lines};
 
 pub(super) type CellsAndText = (ByteRecord, Option<Vec<u8>>);
 
 pub(super) struct Tabs {
-    input: Input<'static>,
+    input: Lines<Input>,
     /// Lines that were read in search of a closing quote.
     ahead: VecDeque<Vec<u8>>,
     /// How many cells a row has, and which is its URL, once that is known.
@@ -61,14 +62,14 @@ fn unquote(text: &[u8]) -> ByteRecord {
 }
 
 impl Tabs {
-    pub fn new(input: Input<'static>) -> Self {
-        Self { input, ahead: VecDeque::new(), shape: (0, 0) }
+    pub fn new(input: Input) -> Self {
+        Self { input: Lines::new(input), ahead: VecDeque::new(), shape: (0, 0) }
     }
 
     /// Gives false if the input ends before that many lines.
     fn look_ahead(&mut self, lines: usize) -> io::Result<bool> {
         let mut line = Vec::new();
-        if self.ahead.len() < lines && input::read_line(&mut self.input, &mut line)? {
+        if self.ahead.len() < lines && self.input.read(&mut line)?.is_some() {
             self.ahead.push_back(line);
         }
         Ok(self.ahead.len() >= lines)

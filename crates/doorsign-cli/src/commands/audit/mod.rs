@@ -12,7 +12,6 @@ use doorsign_net::{Audit, CrawlEvent, Gate, Outcome};
 
 use super::crawl::{Extent, drive};
 use super::lint::FailOn;
-use crate::atomic;
 use crate::network::{OWN_USER_AGENT, Pacing, block_on};
 use crate::output::TableFormat;
 use crate::source::Source;
@@ -64,7 +63,7 @@ pub fn run(args: &Args) -> Result<Status> {
     super::refuse_misspelt([args.agent.as_str()], &[])?;
     if let Some(path) = &args.html {
         // Before the crawl, which may take an hour.
-        atomic::check_folder(path)?;
+        doorsign_io::check_writable(path)?;
     }
     let gate = args.pacing.builder(OWN_USER_AGENT).build()?;
     let mut audit = Audit::new(&gate, &start.with_password(), &args.agent)?
@@ -74,7 +73,7 @@ pub fn run(args: &Args) -> Result<Status> {
     }
     let report = block_on(inspect(args, &start, &gate, audit))?;
     if let Some(path) = &args.html {
-        atomic::write(path, html::page(&report).as_bytes())?;
+        doorsign_io::write_whole(path, html::page(&report).as_bytes())?;
     }
     report.write(args.format)?;
     report.gaps.iter().for_each(terminal::warning);

@@ -71,7 +71,7 @@ async fn ask(askers: &[Asker<Gate>], typed: &[u8], args: &Args) -> Vec<(Answer, 
 fn read_urls(arguments: Vec<String>) -> mpsc::Receiver<io::Result<Vec<u8>>> {
     let (sender, receiver) = mpsc::channel(LOOKAHEAD);
     std::thread::spawn(move || {
-        let mut list = UrlList::new(io::stdin().lock());
+        let mut list = UrlList::of_stdin();
         let piped = std::iter::from_fn(|| {
             list.next(|| Ok(())).map(|line| line.map(<[u8]>::to_vec)).transpose()
         });

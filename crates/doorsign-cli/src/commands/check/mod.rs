@@ -132,7 +132,7 @@ fn check_against(source: &Source, args: &Args) -> Result<Status> {
         )?;
     }
     if args.urls.is_empty() {
-        let mut list = UrlList::new(io::stdin().lock());
+        let mut list = UrlList::of_stdin();
         while let Some(url) = list.next(|| report.flush())? {
             answer(url, &mut report)?;
         }

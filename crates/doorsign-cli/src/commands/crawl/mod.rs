@@ -14,7 +14,6 @@ use doorsign_net::{Answer, Crawl, CrawlEvent, Outcome, Visit};
 use indicatif::ProgressDrawTarget;
 use serde_json::json;
 
-use crate::archive::Archive;
 use crate::network::{OWN_USER_AGENT, Pacing, block_on};
 use crate::output::{Rows, TableFormat};
 use crate::status::Status;
@@ -98,10 +97,10 @@ pub fn run(args: &Args) -> Result<Status> {
         if let (Some(archive), Some(file)) =
             (&archive, visit.answer.as_ref().and_then(Answer::robots_file))
         {
-            archive.record_copy(&Target::parse(&visit.url)?.join("/robots.txt")?, file)?;
+            archive.copy(&Target::parse(&visit.url)?.join("/robots.txt")?, file)?;
         }
         if let (Some(archive), Some(response)) = (&archive, &visit.response) {
-            archive.record(
+            archive.page(
                 response,
                 visit.permissions.as_ref().is_some_and(|page| page.archive.allowed),
                 signed_in.iter().any(|host| response.url.host_str() == Some(host)),
@@ -131,7 +130,7 @@ pub fn run(args: &Args) -> Result<Status> {
         write_visit(&mut rows, &visit)?;
         Ok(rows.flush()?)
     }))?;
-    archive.as_ref().map_or(Ok(()), Archive::check)?;
+    archive.as_ref().map_or(Ok(()), doorsign_archive::Recorder::check)?;
     terminal::note(&counts);
     if args.state.is_some() && (was_held_up || counts.0.contains_key(&Outcome::MaxPages)) {
         terminal::note("run the same command again to go on");

@@ -3,18 +3,18 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use doorsign_archive::Recorder;
 use doorsign_gate::{Target, as_typed};
 use doorsign_net::{Crawl, Gate, GateBuilder};
 use http::{HeaderName, HeaderValue, header};
 
 use super::Args;
-use crate::archive::{self, Archive};
-use crate::terminal;
+use crate::{archive, terminal};
 
 pub(super) struct Setup {
     pub gate: Gate,
     pub crawl: Crawl,
-    pub archive: Option<Archive>,
+    pub archive: Option<Recorder>,
     /// The hosts that are sent a password or the user's headers.
     pub signed_in: Vec<String>,
     pub is_resumed: bool,
@@ -36,7 +36,7 @@ fn header(text: &str) -> Result<(HeaderName, HeaderValue)> {
 /// A list of URLs or sites, or a table with a column `url`.
 fn read_starts(path: &Path) -> Result<Vec<String>> {
     let mut urls = Vec::new();
-    doorsign_bulk::internal::read_column(path, "url", &mut |cell| {
+    doorsign_bulk::read_column(path, "url", &mut |cell| {
         urls.push(String::from_utf8_lossy(crate::url_list::trim(cell)).into_owned());
     })?;
     urls.retain(|url| !url.starts_with('#'));
@@ -87,15 +87,19 @@ impl Args {
                 builder = builder.hold(std::time::Duration::from_secs(5));
             }
         }
-        let archive = self.warc.as_ref().map(|path| match is_resumed {
-            true => archive::resume(path).and_then(|_| Archive::append(path, &self.agent)),
-            false => Archive::create(path, &self.agent),
-        });
-        let archive = archive.transpose()?;
-        let gate = archive
-            .iter()
-            .fold(builder, |builder, archive| archive.record_robots(builder))
-            .build()?;
+        let mut archive = None;
+        if let Some(path) = &self.warc {
+            let is_new = !path.metadata().is_ok_and(|file| file.len() > 0);
+            ensure!(
+                is_new || is_resumed,
+                "{} exists; remove it or choose another name",
+                path.display()
+            );
+            let recorder;
+            (recorder, builder) = archive::record(path, &self.agent, builder)?;
+            archive = Some(recorder);
+        }
+        let gate = builder.build()?;
         let crawl = frontier
             .iter()
             .try_fold(self.crawl(&gate, &starts)?, |crawl, path| crawl.state(path))?;

@@ -8,8 +8,6 @@ use data_encoding::{BASE64, HEXLOWER};
 use serde::{Deserialize, Serialize};
 use sha1::{Digest, Sha1};
 
-use crate::atomic;
-
 const VERSION: u32 = 1;
 
 #[derive(Serialize, Deserialize)]
@@ -57,10 +55,10 @@ impl Memory {
         let folder = path.parent().unwrap_or(path);
         std::fs::create_dir_all(folder)
             .with_context(|| format!("cannot make {}; set XDG_STATE_HOME", folder.display()))?;
-        atomic::write(
+        Ok(doorsign_io::write_whole(
             path,
             &serde_json::to_vec(&Saved { version: VERSION, files: files.collect() })?,
-        )
+        )?)
     }
 }
 

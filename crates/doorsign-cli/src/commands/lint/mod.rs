@@ -10,7 +10,7 @@ use doorsign_lint::{Differ, Finding, Fixes, Linter, Rule, Severity};
 use crate::network::{Fetching, RobotsText};
 use crate::source::Source;
 use crate::status::Status;
-use crate::{atomic, output, terminal};
+use crate::{output, terminal};
 use formats::LintFormat;
 
 /// Find mistakes in a robots.txt, and fix them
@@ -113,7 +113,7 @@ fn lint(source: &Source, linter: Linter, args: &Args) -> Result<Vec<Finding>> {
         bail!("cannot fix {source}, which is not a file");
     }
     let _lock = match source {
-        Source::File(path) if fixes.is_some() => Some(atomic::lock(path)?),
+        Source::File(path) if fixes.is_some() => Some(doorsign_io::lock_file(path, || ())?),
         _ => None,
     };
     let text = args.fetching.read_robots(source, None)?;
@@ -132,7 +132,7 @@ fn lint(source: &Source, linter: Linter, args: &Args) -> Result<Vec<Finding>> {
     let (Some(fixes), Source::File(path)) = (fixes, source) else { return Ok(linter.lint(file)) };
     let fixed = linter.fix(file, fixes)?;
     if fixed != file {
-        atomic::replace(path, &fixed)?;
+        doorsign_io::write_whole(path, &fixed)?;
         terminal::note(format_args!("fixed {source}; for real crawlers, this is what changes:"));
         super::diff::write_text(&mut anstream::stderr(), &Differ::new().diff(file, &fixed))?;
     }

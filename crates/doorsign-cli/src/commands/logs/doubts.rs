@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use doorsign_traffic::{FileReport, LogReport};
 
-use super::sign::Lapse;
+use super::rules::Outage;
 use super::{Args, date};
 use crate::terminal::{count, some_names};
 
@@ -25,11 +25,11 @@ impl Doubts {
         self.messages.push(message);
     }
 
-    /// A lapse matters only if robots came during it.
-    fn of_lapses(&mut self, lapses: &[Lapse], report: &LogReport) {
+    /// An outage matters only if robots came during it.
+    fn of_outages(&mut self, outages: &[Outage], report: &LogReport) {
         let days: BTreeSet<i64> =
             report.robots.iter().flat_map(|robot| &robot.days).map(|day| day.start).collect();
-        let mut met = lapses.iter().filter_map(|Lapse { period, fault }| {
+        let mut met = outages.iter().filter_map(|Outage { period, fault }| {
             Some((*days.range(period.start.saturating_sub(DAY - 1)..period.end).next()?, fault))
         });
         let Some((day, fault)) = met.next() else { return };
@@ -76,12 +76,12 @@ impl Doubts {
 pub(super) fn find(
     report: &LogReport,
     chosen_hosts: &[String],
-    lapses: &[Lapse],
+    outages: &[Outage],
     args: &Args,
 ) -> Doubts {
     let mut doubts = Doubts::default();
     report.files.iter().for_each(|file| doubts.of_file(file, args.log_format.is_some()));
-    doubts.of_lapses(lapses, report);
+    doubts.of_outages(outages, report);
     let has_only_notices = report.files.iter().all(|file| file.requests + file.damaged == 0)
         && report.files.iter().any(|file| file.notices > 4);
     if has_only_notices {

@@ -5,19 +5,19 @@ mod doubts;
 #[cfg(feature = "datasets")]
 mod history;
 mod html;
-mod sign;
+mod rules;
 mod tables;
 mod text;
 
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use doorsign::Dialect;
 use doorsign_gate::Target;
 use doorsign_traffic::{LogFormat, Logs, RobotReport};
 
-use self::sign::Sign;
+use self::rules::SiteRules;
 use self::tables::By;
 use crate::exemptions::Exemptions;
 use crate::network::Fetching;
@@ -25,8 +25,8 @@ use crate::output::TableFormat;
 use crate::source::Source;
 use crate::status::Status;
 use crate::terminal::{self, count, safe};
+use crate::time;
 use crate::verification::Verification;
-use crate::{atomic, time};
 
 const FORGERY: &str = "A User-Agent can be forged, so a row may be someone posing as that robot.";
 
@@ -81,7 +81,7 @@ pub fn run(args: &Args) -> Result<Status> {
     let mut sources = Vec::new();
     for source in &args.logs {
         match source {
-            Source::File(folder) if folder.is_dir() => add_logs_below(folder, &mut sources)?,
+            Source::File(folder) if folder.is_dir() => sources.extend(logs_below(folder)?),
             _ => sources.push(source.clone()),
         }
     }
@@ -93,7 +93,7 @@ pub fn run(args: &Args) -> Result<Status> {
         "the report would overwrite an input"
     );
 
-    let Sign { rules, hosts: own_hosts, lapses } = Sign::read(args)?;
+    let SiteRules { rules, hosts: own_hosts, outages } = SiteRules::read(args)?;
     let hosts = if args.host.is_empty() { own_hosts } else { args.host.clone() };
     let mut logs =
         hosts.iter().fold(args.verifying(Logs::new(rules))?, |logs, host| logs.host(host));
@@ -102,14 +102,17 @@ pub fn run(args: &Args) -> Result<Status> {
         logs.read(source.open()?, &source.to_string());
     }
     let report = logs.finish();
-    let doubts = doubts::find(&report, &hosts, &lapses, args);
+    let doubts = doubts::find(&report, &hosts, &outages, args);
     if report.volume.requests == 0 && doubts.is_incomplete {
         doubts.messages.iter().for_each(terminal::error);
         return Ok(Status::Failed);
     }
     let advice = advice::for_offenders(&report, args, &hosts);
     if let Some(path) = &args.html {
-        atomic::write(path, html::page(&report, &doubts.messages, advice.as_deref()).as_bytes())?;
+        doorsign_io::write_whole(
+            path,
+            html::page(&report, &doubts.messages, advice.as_deref()).as_bytes(),
+        )?;
     }
     match (args.format, args.by) {
         (TableFormat::Text, by) => text::print(&report, by)?,
@@ -134,11 +137,11 @@ pub fn run(args: &Args) -> Result<Status> {
 impl Args {
     fn history(&self) -> Option<&Path> {
         let Source::File(path) = &self.robots else { return None };
-        let name = path.file_name()?.to_string_lossy().to_ascii_lowercase();
-        [".warc", ".warc.gz", ".warc.zst"]
-            .iter()
-            .any(|ending| name.ends_with(ending))
-            .then_some(path)
+        #[cfg(feature = "datasets")]
+        let is_history = doorsign_archive::is_warc(path);
+        #[cfg(not(feature = "datasets"))]
+        let is_history = path.to_string_lossy().contains(".warc");
+        is_history.then_some(path)
     }
 
     fn verifying(&self, logs: Logs) -> Result<Logs> {
@@ -155,23 +158,12 @@ impl Args {
 }
 
 /// Servers keep their error logs in the same folder, and those hold no requests.
-fn add_logs_below(folder: &Path, sources: &mut Vec<Source>) -> Result<()> {
-    let entries = folder.read_dir().and_then(Iterator::collect::<Result<Vec<_>, _>>);
-    let mut entries = entries.with_context(|| format!("cannot read {}", folder.display()))?;
-    entries.sort_by_key(std::fs::DirEntry::file_name);
-    for entry in entries {
-        let name = entry.file_name().to_string_lossy().to_ascii_lowercase();
-        let is_error_log = ["error.log", "error_log"].iter().any(|part| name.contains(part));
-        if name.starts_with('.') || is_error_log {
-            continue;
-        }
-        if entry.file_type()?.is_dir() {
-            add_logs_below(&entry.path(), sources)?;
-        } else if entry.path().is_file() {
-            sources.push(Source::File(entry.path()));
-        }
-    }
-    Ok(())
+fn logs_below(folder: &Path) -> Result<impl Iterator<Item = Source>> {
+    let is_access_log = |path: &PathBuf| {
+        let name = path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
+        path.is_file() && !["error.log", "error_log"].iter().any(|part| name.contains(part))
+    };
+    Ok(doorsign_io::files_below(folder, b".")?.into_iter().filter(is_access_log).map(Source::File))
 }
 
 fn label(robot: &RobotReport) -> String {

@@ -30,7 +30,7 @@ pub fn apply(path: &Path, mut gate: GateBuilder) -> Result<GateBuilder> {
         crate::source::Source::File(path.into()).read(doorsign::MAX_ROBOTS_BYTES, "list")?,
         String::new(),
     );
-    encoding_rs_io::DecodeReaderBytes::new(&bytes[..]).read_to_string(&mut text)?;
+    doorsign_io::as_text(&bytes[..]).read_to_string(&mut text)?;
     let file: File = toml::from_str(&text).map_err(|error: toml::de::Error| {
         let line = 1 + error
             .span()

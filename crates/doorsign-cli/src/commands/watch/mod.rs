@@ -1,29 +1,27 @@
 //! `doorsign watch`: keep a history of sites' robots.txt, and tell when its effect changes.
 
-mod history;
 mod list;
-mod look;
 mod news;
 
 use std::collections::HashSet;
 use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant, SystemTime};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use doorsign::{Dialect, Robots};
-use doorsign_bulk::internal::Record;
+use doorsign_archive::{Look, Record, Served};
 use doorsign_gate::time::{from_seconds, rfc3339, seconds};
 use doorsign_gate::{Target, without_password};
 use doorsign_lint::{Differ, Expectations, TestResult};
+use doorsign_net::Event;
 use indexmap::IndexMap;
 
-use crate::network::Fetching;
+use crate::network::{Fetching, OWN_USER_AGENT, block_on, hiding};
 use crate::output::{self, Rows, TableFormat};
 use crate::source::Source;
 use crate::status::Status;
-use crate::{terminal, time};
-use history::{History, State, Timeline};
-use look::Look;
+use crate::{archive, terminal, time};
 use news::News;
 
 /// Keep a history of sites' robots.txt, and report each change in effect and each outage
@@ -109,52 +107,77 @@ pub fn run(args: &Args) -> Result<Status> {
 
 impl Watch<'_> {
     fn look(&mut self) -> Result<Status> {
-        let keys: HashSet<String> = self.files.iter().map(Record::key).collect();
-        let history = History::open(&self.args.history, &|key| keys.contains(key))?;
+        let path = &self.args.history;
+        let mut history = doorsign_archive::Watch::open(path, &archive::tell(path))?;
+        let (mut status, mut looks) = (Status::Yes, Vec::new());
+        for (file, look) in self.files.iter().zip(self.fetch()?) {
+            match look {
+                Ok((look, detail)) => looks.push((file.origin().to_owned(), look, detail)),
+                Err(error) => {
+                    terminal::error(error);
+                    status = Status::Failed;
+                }
+            }
+        }
+        let taken = || looks.iter().map(|(_, look, _)| look);
+        history.recall(taken())?;
+        super::warn_of_skipped(history.damaged(), "damaged record");
         // A WARC's dates are in seconds, and readers order the looks by them.
-        let latest =
-            history.timelines.values().filter_map(|timeline| timeline.periods.last()?.last).max();
+        let latest = taken().filter_map(|look| history.last_time(look)).max();
         let wait =
             latest.and_then(|time| from_seconds(time + 1).duration_since(SystemTime::now()).ok());
         std::thread::sleep(wait.filter(|wait| wait.as_secs() < 1).unwrap_or_default());
-
-        let (looks, records) = look::take(&self.files, &self.args.fetching, history.is_gzip)?;
-        let mut status = Status::Yes;
-        for (file, look) in self.files.clone().iter().zip(looks) {
-            let timeline = history.timelines.get(&Record::key(file));
-            status = status.max(match look {
-                Ok(look) => self.report(file.origin(), timeline, &look)?,
-                Err(error) => {
-                    terminal::error(error);
-                    Status::Failed
-                }
-            });
+        for (origin, look, detail) in &looks {
+            status = status.max(self.report(origin, history.before(look), &look.served, detail)?);
         }
         // Last, so that a run that is killed repeats its news rather than loses it.
-        history.append(&records)?;
+        history.add(taken(), OWN_USER_AGENT, SystemTime::now())?;
         Ok(status)
+    }
+
+    /// A look at each site, with its failure or status. A fault of our own gives an error instead.
+    fn fetch(&self) -> Result<Vec<Result<(Look, String)>>> {
+        let exchanges = Arc::new(Mutex::new(Vec::new()));
+        let seen = exchanges.clone();
+        let builder = self.args.fetching.builder(OWN_USER_AGENT).observe(move |event| {
+            if let Event::Exchanged(request, result) = event {
+                doorsign_io::lock(&seen)
+                    .push((request.clone(), result.cloned().map_err(Clone::clone)));
+            }
+        });
+        let gate = builder.build()?;
+        // One site at a time, so that each chain of redirects stands together.
+        let look = |url: &Target| {
+            let file = block_on(gate.fetch_as_robots_txt(&url.with_password()))?;
+            let chain = std::mem::take(&mut *doorsign_io::lock(&exchanges));
+            hiding(url, &file).into_iter().for_each(terminal::warning);
+            let status = || format!("HTTP {}", file.status().unwrap_or_default());
+            let detail = file.failure().map_or_else(status, str::to_owned);
+            match Look::new(&Record::key(url), chain) {
+                Ok(look) if !file.is_withheld() => Ok((look, detail)),
+                _ => Err(anyhow!("cannot fetch {url}: {detail}")),
+            }
+        };
+        Ok(self.files.iter().map(look).collect())
     }
 
     fn report(
         &mut self,
         origin: &str,
-        timeline: Option<&Timeline>,
-        Look { state, detail }: &Look,
+        (before, last_text): (Option<Served>, Option<Arc<[u8]>>),
+        state: &Served,
+        detail: &str,
     ) -> Result<Status> {
-        let before =
-            timeline.and_then(|timeline| timeline.periods.last()).map(|period| &period.state);
-        let texts = timeline
-            .and_then(Timeline::last_text)
-            .zip(state.text())
-            .filter(|(old, new)| old != new);
+        let before = before.as_ref();
+        let texts = last_text.as_deref().zip(state.text()).filter(|(old, new)| old != new);
         let diff = texts
             .map(|(old, new)| Differ::new().agents(&self.args.agents).diff(old, new))
             .unwrap_or_default();
-        let is_other = before.map(State::as_str) != Some(state.as_str());
+        let is_other = before.map(news::name) != Some(news::name(state));
+        let is_fault = |state: &Served| matches!(state, Served::Other(..) | Served::Unreachable);
         // To lose a file that allowed everything is no change in effect.
-        let matters =
-            state.is_fault() || before.is_some_and(State::is_fault) || !diff.changes.is_empty();
-        if state.is_fault() && !is_other {
+        let matters = is_fault(state) || before.is_some_and(is_fault) || !diff.changes.is_empty();
+        if is_fault(state) && !is_other {
             terminal::warning(format_args!(
                 "{origin}/robots.txt is still {} ({detail})",
                 news::describe(state)
@@ -191,7 +214,7 @@ impl Watch<'_> {
                 }
             }
         }
-        let availability = (is_other && matters).then_some((before, state, detail.as_str()));
+        let availability = (is_other && matters).then_some((before, state, detail));
         let news = News {
             origin,
             time: &rfc3339(from_seconds(seconds(SystemTime::now()))),

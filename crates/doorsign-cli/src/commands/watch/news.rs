@@ -2,11 +2,11 @@
 
 use std::io::{self, Write};
 
+use doorsign_archive::Served;
 use doorsign_gate::without_password;
 use doorsign_lint::{Diff, TestResult};
 use serde_json::{Value, json};
 
-use super::history::State;
 use crate::output::{Rows, Stdout};
 use crate::terminal::{BAD, GOOD, HEADING, Styled, safe};
 
@@ -15,7 +15,7 @@ pub(super) struct News<'a> {
     /// In RFC 3339.
     pub time: &'a str,
     /// What the site answered before, if it was asked, and now, with the failure or status.
-    pub availability: Option<(Option<&'a State>, &'a State, &'a str)>,
+    pub availability: Option<(Option<&'a Served>, &'a Served, &'a str)>,
     pub diff: Diff,
     pub unmet: Vec<TestResult<'a>>,
 }
@@ -32,7 +32,7 @@ impl News<'_> {
     pub fn write(&self, rows: &mut Rows) -> io::Result<()> {
         let blank = || json!(doorsign_json::Change::default());
         let availability = self.availability.map(|(old, new, detail)| {
-            let own = json!({"agent": "*", "kind": "availability", "old": old.map(State::as_str), "new": new.as_str(), "detail": detail});
+            let own = json!({"agent": "*", "kind": "availability", "old": old.map(name), "new": name(new), "detail": detail});
             (blank(), own)
         });
         let changes =
@@ -67,7 +67,7 @@ impl News<'_> {
     fn write_text(&self, out: &mut Stdout) -> io::Result<()> {
         writeln!(out, "{} at {}", Styled(HEADING, safe(self.origin)), self.time)?;
         if let Some((old, new, detail)) = self.availability {
-            let style = if matches!(new, State::File(_)) { GOOD } else { BAD };
+            let style = if matches!(new, Served::File(_)) { GOOD } else { BAD };
             let before = old.map_or_else(String::new, |old| format!("; it was {}", describe(old)));
             let now = Styled(style, format_args!("robots.txt is {}", describe(new))).to_string();
             writeln!(out, "{now} ({}){before}.", safe(detail))?;
@@ -87,11 +87,21 @@ impl News<'_> {
     }
 }
 
-pub(super) fn describe(state: &State) -> &'static str {
+pub(super) fn describe(state: &Served) -> &'static str {
     match state {
-        State::File(_) => "served",
-        State::Html(_) => "an HTML page",
-        State::Missing => "missing",
-        State::Unreachable => "unreachable",
+        Served::File(_) => "served",
+        Served::Other(_, what) => what,
+        Served::Missing(_) => "missing",
+        Served::Unreachable => "unreachable",
+    }
+}
+
+/// The stable name that JSON uses.
+pub(super) fn name(state: &Served) -> &'static str {
+    match state {
+        Served::File(_) => "file",
+        Served::Other(..) => "html",
+        Served::Missing(_) => "missing",
+        Served::Unreachable => "unreachable",
     }
 }

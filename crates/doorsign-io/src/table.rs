@@ -1,17 +1,16 @@
 //! Finding the table in a text file, as spreadsheets and people save it.
 
-use crate::engine::Line;
+use crate::{LineEnd, Lines};
 
 /// Where a table starts, and what separates its cells.
 ///
 /// ```
 /// let text = b"Our pages\nurl;title\n/a;A\n";
-/// let layout = doorsign_lint::TableLayout::find(text, b",;", |row| &row[0] == b"url").unwrap();
+/// let layout = doorsign_io::TableLayout::find(text, b",;", |row| &row[0] == b"url").unwrap();
 /// assert_eq!((layout.offset, layout.delimiter), (10, b';'));
 /// ```
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
-#[doc(hidden)]
 pub struct TableLayout {
     /// Its first byte.
     pub offset: usize,
@@ -33,11 +32,16 @@ impl TableLayout {
         delimiters: &[u8],
         starts_table: impl Fn(&csv::ByteRecord) -> bool,
     ) -> Option<Self> {
-        Line::all(text).take(100).find_map(|line| {
+        let (mut lines, mut line) = (Lines::new(text), Vec::new());
+        let lines = std::iter::from_fn(|| {
+            let end = lines.read(&mut line).ok()??;
+            let end = text.len() - lines.input.len() - usize::from(end == LineEnd::Break);
+            Some(end - line.len()..end)
+        });
+        lines.take(100).find_map(|line| {
             let passing = delimiters.iter().rev().filter_map(|&delimiter| {
-                let layout = Self { offset: line.span.start, delimiter };
-                let first =
-                    layout.reader(&text[line.span.clone()]).into_byte_records().next()?.ok()?;
+                let layout = Self { offset: line.start, delimiter };
+                let first = layout.reader(&text[line.clone()]).into_byte_records().next()?.ok()?;
                 starts_table(&first)
                     .then_some((if delimiter == b' ' { 0 } else { first.len() }, layout))
             });

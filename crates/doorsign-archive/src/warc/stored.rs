@@ -3,24 +3,24 @@
 use std::io::{self, BufRead, Read};
 
 use doorsign::MAX_ROBOTS_BYTES;
-use doorsign_gate::{Response, Target};
+use doorsign_gate::{Response, Target, time};
 use http::{HeaderMap, HeaderValue};
 
 use super::digest::is_intact;
-use crate::captures::message::{field, read_body, read_head, read_status};
-use crate::captures::{Outcome, Record};
-use crate::time;
+use super::message::{field, read_body, read_head, read_status};
+use super::repeats;
+use crate::{Outcome, Record};
 
 /// No robots.txt needs more of a block than this.
 const LONGEST_BLOCK: u64 = 3 * MAX_ROBOTS_BYTES as u64;
-const RECORD_END: &[u8] = b"\r\n\r\n";
+pub(super) const RECORD_END: &[u8] = b"\r\n\r\n";
 
 #[derive(Debug, thiserror::Error)]
 #[error("no record starts here")]
 pub(super) struct NoRecord;
 
 /// What is known of a record before its block is read.
-pub(crate) struct Heading {
+pub(crate) struct RecordHead {
     pub key: String,
     digest: Option<String>,
     /// It may hold a text, which a redirect, a failure or a revisit does not.
@@ -28,16 +28,23 @@ pub(crate) struct Heading {
     pub offset: u64,
 }
 
-impl Heading {
+impl RecordHead {
     /// The names by which other records can lead to it.
     pub fn keys(&self) -> impl Iterator<Item = &str> {
         std::iter::once(&self.key).chain(&self.digest).map(String::as_str)
     }
 }
 
+pub(super) enum Content {
+    Answer(Record),
+    /// A look of `watch` that repeated earlier answers: its time and its block.
+    Repeat(i64, String),
+}
+
 pub(super) struct Stored {
-    pub heading: Heading,
-    url: Target,
+    pub head: RecordHead,
+    /// A repeat has none.
+    url: Option<Target>,
     fields: HeaderMap,
     pub block: Vec<u8>,
     is_cut: bool,
@@ -48,21 +55,30 @@ pub(super) struct Stored {
 
 impl Stored {
     /// Reads past the record that starts here, and gives it if it holds an answer that is wanted.
+    /// `line_ends` is set to how many bytes followed its block.
     pub fn read(
         input: &mut dyn BufRead,
         offset: u64,
-        is_wanted: &mut dyn FnMut(&Heading) -> bool,
+        is_wanted: &mut dyn FnMut(&RecordHead) -> bool,
+        line_ends: &mut usize,
     ) -> io::Result<Option<Self>> {
         let (version, fields) = read_head(input)?;
-        if !version.starts_with("WARC/") {
+        if !version.starts_with("WARC/")
+            && !("WARC/".starts_with(&version) && input.fill_buf()?.is_empty())
+        {
             return Err(io::Error::other(NoRecord));
+        }
+        let unfinished =
+            || io::Error::new(io::ErrorKind::UnexpectedEof, "the record is not as long as it says");
+        if input.fill_buf()?.is_empty() {
+            return Err(unfinished());
         }
         let length = field(&fields, "content-length").parse();
         let length: u64 = length.map_err(|_| io::Error::other("the record has no length"))?;
         let (mut rest, mut block) =
             (input.take(length), Vec::with_capacity(length.min(16_384) as usize + 1));
         rest.by_ref().take(32).read_to_end(&mut block)?;
-        let wanted = heading(&fields, &block, offset).filter(|(heading, _)| is_wanted(heading));
+        let wanted = head(&fields, &block, offset).filter(|(head, _)| is_wanted(head));
         if wanted.is_some() {
             rest.by_ref().take(LONGEST_BLOCK).read_to_end(&mut block)?;
         }
@@ -72,8 +88,9 @@ impl Stored {
         }
         let (is_short, stated_length) = (rest.limit() > 0, block.len());
         let tail = read_tail(input)?;
+        *line_ends = tail.len();
         let likely_length = match &tail[..] {
-            _ if is_short => None,
+            _ if is_short => return Err(unfinished()),
             [left_out, end @ ..] if end.starts_with(RECORD_END) => {
                 block.push(*left_out);
                 Some(stated_length + 1)
@@ -84,8 +101,8 @@ impl Stored {
         };
         let likely_length = likely_length
             .ok_or_else(|| io::Error::other("the record is not as long as it says"))?;
-        Ok(wanted.map(|(heading, url)| Self {
-            heading,
+        Ok(wanted.map(|(head, url)| Self {
+            head,
             url,
             fields,
             block,
@@ -96,17 +113,26 @@ impl Stored {
     }
 
     /// `None` if it holds no answer after all.
-    pub fn record(&self) -> io::Result<Option<Record>> {
+    pub fn content(&self) -> io::Result<Option<Content>> {
         let mut blocks =
             [self.likely_length, self.stated_length].into_iter().map(|end| &self.block[..end]);
         let block = blocks.find(|block| self.is_cut || is_intact(&self.fields, block));
-        self.answer(&mut block.ok_or_else(|| io::Error::other("the record fails its digest"))?)
+        let mut block = block.ok_or_else(|| io::Error::other("the record fails its digest"))?;
+        let time = time::parse_recorded(field(&self.fields, "warc-date")).ok().map(time::seconds);
+        Ok(match &self.url {
+            Some(url) => self.answer(url, time, &mut block)?.map(Content::Answer),
+            None => time.map(|time| Content::Repeat(time, String::from_utf8_lossy(block).into())),
+        })
     }
 
-    fn answer(&self, block: &mut dyn BufRead) -> io::Result<Option<Record>> {
-        let Self { heading, url, fields, .. } = self;
-        let time = time::parse(field(fields, "warc-date").as_bytes());
-        let bare = |outcome| Ok(Some(Record::bare(heading.key.clone(), time, outcome)));
+    fn answer(
+        &self,
+        url: &Target,
+        time: Option<i64>,
+        block: &mut dyn BufRead,
+    ) -> io::Result<Option<Record>> {
+        let (fields, key, digest) = (&self.fields, &self.head.key, &self.head.digest);
+        let bare = |outcome| Ok(Some(Record::bare(key.clone(), time, outcome)));
         let head = match field(fields, "warc-type") {
             "response" => read_status(block)?,
             "resource" => Some((200, HeaderMap::new())),
@@ -114,7 +140,7 @@ impl Stored {
             "revisit" => {
                 let is_not_modified =
                     field(fields, "warc-profile").ends_with("server-not-modified");
-                return match (read_status(block)?, heading.digest.clone()) {
+                return match (read_status(block)?, digest.clone()) {
                     (Some((status @ 300.., headers)), _) => {
                         let response =
                             Response::new(url.url().clone(), status, headers, Vec::new());
@@ -131,13 +157,20 @@ impl Stored {
         let is_first_segment = fields.contains_key("warc-segment-number");
         let truncated = if is_first_segment { "segment" } else { field(fields, "warc-truncated") };
         let record = Record::new(url, read_body(block, url.url().clone(), head, truncated)?, time);
-        let digest = heading.digest.clone().filter(|_| matches!(record.outcome, Outcome::Rules(_)));
+        let digest = digest.clone().filter(|_| matches!(record.outcome, Outcome::Rules(_)));
         Ok(Some(Record { digest, ..record }))
     }
 }
 
 /// `None` for a record that answers no request. `start` is that of its block.
-fn heading(fields: &HeaderMap, start: &[u8], offset: u64) -> Option<(Heading, Target)> {
+fn head(fields: &HeaderMap, start: &[u8], offset: u64) -> Option<(RecordHead, Option<Target>)> {
+    if start.starts_with(repeats::FIRST_LINE.as_bytes()) && field(fields, "warc-type") == "metadata"
+    {
+        return Some((
+            RecordHead { key: String::new(), digest: None, has_body: false, offset },
+            None,
+        ));
+    }
     let status = start.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty()).nth(1);
     let has_body = match field(fields, "warc-type") {
         "response" => !matches!(status, Some([b'3'..=b'5', ..])),
@@ -153,7 +186,7 @@ fn heading(fields: &HeaderMap, start: &[u8], offset: u64) -> Option<(Heading, Ta
     let url = url.with_authorization(is_signed_in.then(|| HeaderValue::from_static("Basic")));
     let digest = Some(field(fields, "warc-payload-digest")).filter(|digest| !digest.is_empty());
     let digest = digest.map(Record::digest_key);
-    Some((Heading { key: Record::key(&url), digest, has_body, offset }, url))
+    Some((RecordHead { key: Record::key(&url), digest, has_body, offset }, Some(url)))
 }
 
 /// Reads one byte and the line ends after it, and gives the first few.

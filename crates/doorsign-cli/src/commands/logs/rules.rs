@@ -1,6 +1,5 @@
 //! What the requests are held against.
 
-use std::fmt::Display;
 use std::ops::Range;
 
 use anyhow::{Result, ensure};
@@ -11,33 +10,22 @@ use doorsign_guard::Rules;
 use super::{Args, host_parser};
 use crate::network::RobotsText;
 
-pub(super) struct Sign {
+pub(super) struct SiteRules {
     pub rules: Rules,
     /// The hosts to which its source says that it belongs.
     pub hosts: Vec<String>,
-    pub lapses: Vec<Lapse>,
+    pub outages: Vec<Outage>,
 }
 
 /// A time in which a fault stood in the file's place, so that nobody can have broken it.
-pub(super) struct Lapse {
+pub(super) struct Outage {
     /// In seconds since 1970.
     pub period: Range<i64>,
     /// Such as "HTTP 403 Forbidden".
     pub fault: String,
 }
 
-impl Lapse {
-    pub fn of(file: &Robots, hiding: Option<impl Display>, period: Range<i64>) -> Option<Self> {
-        let fault = match hiding {
-            Some(status) => format!("HTTP {status}"),
-            None if file.is_html() && !file.has_records() => "a web page".into(),
-            None => return None,
-        };
-        Some(Self { period, fault })
-    }
-}
-
-impl Sign {
+impl SiteRules {
     pub fn read(args: &Args) -> Result<Self> {
         if let Some(path) = args.history() {
             ensure!(args.since.is_none(), "a history has its own dates; leave out --since");
@@ -67,8 +55,12 @@ impl Sign {
             RobotsText::Fetched(_, file) => file.status_in_place_of_file(),
             RobotsText::Local(_) => None,
         };
-        let lapses = Vec::from_iter(Lapse::of(&file, hiding, i64::MIN..i64::MAX));
+        let fault = hiding
+            .map(|status| format!("HTTP {status}"))
+            .or(Robots::what_else(text.bytes()).map(Into::into));
+        let outages =
+            Vec::from_iter(fault.map(|fault| Outage { period: i64::MIN..i64::MAX, fault }));
         let rules = Rules::history([(args.since.map_or(i64::MIN, seconds), file)]);
-        Ok(Self { rules, hosts, lapses })
+        Ok(Self { rules, hosts, outages })
     }
 }

@@ -1,14 +1,13 @@
 //! Outputs that appear whole or not at all.
 
 use std::fs::{self, File};
-use std::io;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use tempfile::TempDir;
 
-use crate::captures::history::digest_of;
-use crate::lock;
+use crate::{Error, lock, resolved};
 
 const PREFIX: &str = ".doorsign-";
 /// A file in a draft's folder, which is locked while its run lives.
@@ -24,36 +23,24 @@ pub fn abandon_drafts(status: i32) -> ! {
     std::process::exit(status)
 }
 
-/// Whether this is the name of a draft's folder, which only a killed process leaves behind.
-pub(crate) fn is_draft(path: &Path) -> bool {
-    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(PREFIX.as_bytes()))
-}
-
 /// Machines that share a folder may not share its locks, so a run looks only at its own target's drafts.
 fn prefix_of(target: &Path) -> String {
-    let name = target.file_name().unwrap_or_default().as_encoded_bytes();
-    format!("{PREFIX}{}-", data_encoding::HEXLOWER.encode(&digest_of(name)[..8]))
-}
-
-/// `path` from the root and without links, though it need not exist yet.
-pub(crate) fn resolved(path: &Path) -> io::Result<PathBuf> {
-    path.canonicalize().or_else(|_| {
-        let parent = path.parent().filter(|parent| !parent.as_os_str().is_empty());
-        Ok(parent
-            .unwrap_or(Path::new("."))
-            .canonicalize()?
-            .join(path.file_name().unwrap_or_default()))
-    })
+    format!("{PREFIX}{:.40}-", target.file_name().unwrap_or_default().to_string_lossy())
 }
 
 /// A file or a folder that is being written, in a hidden folder near its target.
-pub(crate) struct Draft {
+pub struct Draft {
     folder: TempDir,
     target: PathBuf,
     lock: Option<File>,
 }
 
 impl Draft {
+    /// Whether this is the name of a draft's folder, which only a killed process leaves behind.
+    pub fn is_one(path: &Path) -> bool {
+        path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(PREFIX.as_bytes()))
+    }
+
     /// `near` is a folder on the target's file system.
     pub fn new(target: PathBuf, near: &Path) -> io::Result<Self> {
         let mut unfinished = lock(&UNFINISHED);
@@ -82,13 +69,14 @@ impl Draft {
     /// The draft of one file, and that file.
     pub fn file(target: &Path) -> io::Result<(Self, File)> {
         if target.exists() && !target.is_file() {
-            return Err(io::Error::other("the output must be a file"));
+            return Err(io::Error::other("it is not an ordinary file"));
         }
         let draft = Self::beside(target)?;
         let file = draft.create(&draft.path())?;
         Ok((draft, file))
     }
 
+    /// Where it is written.
     pub fn path(&self) -> PathBuf {
         self.folder.path().join("draft")
     }
@@ -101,10 +89,17 @@ impl Draft {
         // What it replaces may be private, and then so is the draft from its first byte.
         if let Ok(replaced) = self.target.metadata() {
             fs::set_permissions(self.path(), replaced.permissions())?;
+            // Only root may give a file away, and then a web server's ownership should stay.
+            #[cfg(unix)]
+            {
+                use std::os::unix::fs::{MetadataExt, chown};
+                let _ = chown(self.path(), Some(replaced.uid()), Some(replaced.gid()));
+            }
         }
         Ok(file)
     }
 
+    /// Puts it in its target's place.
     pub fn publish(self) -> io::Result<()> {
         let _unfinished = lock(&UNFINISHED);
         self.target.parent().map_or(Ok(()), fs::create_dir_all)?;
@@ -119,4 +114,33 @@ impl Drop for Draft {
         drop(fs::remove_dir_all(self.folder.path()));
         unfinished.retain(|folder| folder != self.folder.path());
     }
+}
+
+/// Makes a file, or replaces its content. Its permissions stay, and a link to it stays a link.
+///
+/// # Errors
+/// If it cannot be written. It is then unchanged.
+pub fn write_whole(path: &Path, content: &[u8]) -> Result<(), Error> {
+    let write = || {
+        if path.metadata().is_ok_and(|file| file.permissions().readonly()) {
+            return Err(io::Error::other("it is read-only"));
+        }
+        let (draft, mut file) = Draft::file(path)?;
+        file.write_all(content)?;
+        file.sync_all()?;
+        draft.publish()
+    };
+    write().map_err(|error| cannot_write(path, &error))
+}
+
+/// Tries whether a file could be made, before the work that it is for.
+///
+/// # Errors
+/// If not.
+pub fn check_writable(path: &Path) -> Result<(), Error> {
+    Draft::file(path).map(drop).map_err(|error| cannot_write(path, &error))
+}
+
+fn cannot_write(path: &Path, error: &io::Error) -> Error {
+    Error::new(format_args!("cannot write {}, which is unchanged: {error}", path.display()))
 }

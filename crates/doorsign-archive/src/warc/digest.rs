@@ -5,7 +5,7 @@ use http::HeaderMap;
 use sha1::{Digest, Sha1};
 use sha2::Sha256;
 
-use crate::captures::message::{field, join_chunks, read_status};
+use super::message::{field, join_chunks, read_status};
 
 /// False if the block fails a digest. One of an unknown kind proves nothing either way.
 pub(super) fn is_intact(fields: &HeaderMap, block: &[u8]) -> bool {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use doorsign_gate::{Response, Step, Target};
 
 /// Starts the key of what was fetched with a password, which answers only for rows that have one.
-pub(crate) const SIGNED_IN: &str = "signed-in:";
+pub const SIGNED_IN: &str = "signed-in:";
 
 /// What a response means, by the Gate's status table.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -37,6 +37,8 @@ pub struct Record {
     pub digest: Option<String>,
     /// The answer's status, if it had one.
     pub status: Option<u16>,
+    /// For how many looks of `watch` it stands, if it only says that they repeated an answer.
+    pub repeats: u16,
 }
 
 impl Record {
@@ -55,7 +57,7 @@ impl Record {
     }
 
     /// An undated file for both http and https. There is no record if `host` is none.
-    pub(super) fn of_file(host: &str, text: &[u8]) -> Vec<Self> {
+    pub fn of_file(host: &str, text: &[u8]) -> Vec<Self> {
         // A colon cannot stand in every system's file names.
         let with_port = host.rsplit_once('_').filter(|(_, port)| port.parse::<u16>().is_ok());
         let host =
@@ -68,11 +70,11 @@ impl Record {
 
     /// One that no revisit record can refer to.
     pub fn bare(url: String, time: Option<i64>, outcome: Outcome) -> Self {
-        Self { url, time, outcome, digest: None, status: None }
+        Self { url, time, outcome, digest: None, status: None, repeats: 0 }
     }
 
     /// A digest as a key that no URL has.
-    pub(super) fn digest_key(digest: &str) -> String {
+    pub(crate) fn digest_key(digest: &str) -> String {
         format!("digest:{}", digest.to_ascii_uppercase())
     }
 
@@ -82,21 +84,12 @@ impl Record {
     }
 }
 
-impl Outcome {
-    /// Where it leads, if it is a redirect.
-    pub fn target(&self) -> Option<&String> {
-        match self {
-            Self::Redirect(target) | Self::RedirectWithCookie(target) => Some(target),
-            _ => None,
-        }
-    }
-}
-
-pub(crate) fn is_digest_key(key: &str) -> bool {
+/// Whether this key is that of a body, and not of a URL.
+pub fn is_digest_key(key: &str) -> bool {
     key.starts_with("digest:")
 }
 
 /// The origin whose robots.txt this key is, if it is one.
-pub(crate) fn origin_of_robots(key: &str) -> Option<&str> {
+pub fn origin_of_robots(key: &str) -> Option<&str> {
     key.strip_suffix("/robots.txt").filter(|origin| origin.matches('/').count() == 2)
 }
