@@ -11,7 +11,7 @@ use flate2::bufread::GzDecoder;
 use flate2::write::GzEncoder;
 
 use super::message::{field, read_head};
-use super::packing::Packing;
+use super::packing::{Packing, Pieces};
 use super::read::{Reader, Reading};
 
 /// How much of a file's end is read first.
@@ -24,12 +24,17 @@ pub enum Notice {
     Waiting,
     /// A killed run left a record of this many bytes unfinished, which is cut off.
     Cut(u64),
+    /// The file is packed in one way at its start, and in another at its end.
+    Mixed,
 }
 
 impl fmt::Display for Notice {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Waiting => f.write_str("waiting for another run that is writing it"),
+            Self::Mixed => f.write_str(
+                "it joins files that are packed differently, which other WARC tools cannot read",
+            ),
             Self::Cut(bytes) => {
                 write!(f, "dropping an unfinished record of {bytes} bytes at its end")
             }
@@ -62,6 +67,10 @@ impl Appender {
             if whole < length {
                 tell(Notice::Cut(length - whole));
                 File::options().write(true).open(path)?.set_len(whole).map_err(cannot_write)?;
+            }
+            if packing.is_some() && Pieces::new(Box::new(File::open(path)?))?.packing()? != packing
+            {
+                tell(Notice::Mixed);
             }
             // A file that was renamed keeps its form.
             let by_name =
