@@ -3,7 +3,7 @@
 #![no_main]
 
 use doorsign::Dialect;
-use doorsign::internal::{Key, Outline};
+use doorsign::syntax::{Key, Outline};
 use doorsign_lint::{Fixes, Linter};
 
 /// The records that decide anything, in order.

@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use doorsign::internal::{Key, Outline};
+use doorsign::syntax::{Key, Outline};
 use doorsign::{Agent, Dialect, Pattern, Policy, Robots};
 
 /// Tries every place for every star.

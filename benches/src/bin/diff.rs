@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use doorsign::Dialect;
-use doorsign::internal::{Line, Outline, Parts};
+use doorsign::syntax::{Line, Outline, Parts};
 use doorsign_benches::read_workload;
 use doorsign_lint::{Differ, Linter};
 

@@ -75,7 +75,6 @@ enum Command {
 }
 
 /// Runs the command with these arguments, of which the first is its name, and gives the exit status.
-#[doc(hidden)]
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     let arguments: Vec<OsString> = arguments.into_iter().collect();
     let outcome = left_out::check_command(arguments.get(1))

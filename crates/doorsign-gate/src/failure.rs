@@ -54,13 +54,11 @@ impl Failure {
     }
 
     /// The refusal of a private address.
-    #[doc(hidden)]
     pub fn private_address() -> Self {
         Self::new(FailureKind::PrivateAddress, "the address is a private one, which is refused")
     }
 
     /// The end of a chain of redirects that is too long.
-    #[doc(hidden)]
     pub fn too_many_redirects() -> Self {
         let message = format!("it redirects more than {} times", crate::MOST_REDIRECTS);
         Self::new(FailureKind::Redirect, message)

@@ -3,7 +3,7 @@
 //! what may be done with a page.
 //!
 //! Crawlers use `doorsign-net`, which drives these decisions and re-exports what callers need.
-//! The rest of this crate is for such drivers, and may change between releases.
+//! The rest of this crate is for such drivers.
 //!
 //! ```
 //! use doorsign::{Agent, Dialect, Verdict};

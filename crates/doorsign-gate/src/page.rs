@@ -20,7 +20,6 @@ pub struct SiteTerms {
 impl SiteTerms {
     /// Takes what a fetch of tdmrep.json gave.
     #[must_use]
-    #[doc(hidden)]
     pub fn with_fetched_tdmrep(self, file: &RobotsFile) -> Self {
         let body = file.body().unwrap_or_default();
         let start = body.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(body).trim_ascii_start();

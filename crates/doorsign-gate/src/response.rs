@@ -32,14 +32,12 @@ pub struct Request {
 
 impl Request {
     /// A request for `target`, with its password if it has one.
-    #[doc(hidden)]
     pub fn new(target: &Target, limit: usize) -> Self {
         let headers = target.credentials().cloned().unwrap_or_default();
         Self { url: target.url().clone(), headers, limit, public_only: false }
     }
 
     /// Whether it carries a password, or other headers of the caller's that may be secret.
-    #[doc(hidden)]
     pub fn is_signed_in(&self) -> bool {
         self.headers.values().any(|value| value.is_sensitive())
     }

@@ -137,7 +137,6 @@ impl RobotsFile {
 
     /// A status such as 403, which robots take for "no file" though the site does not say so. For
     /// its owner that is a fault.
-    #[doc(hidden)]
     pub fn status_in_place_of_file(&self) -> Option<StatusCode> {
         hiding_status(self.status?).filter(|_| self.failure.is_none() && self.body().is_none())
     }
@@ -159,7 +158,6 @@ impl RobotsFile {
 
     /// Whether that failure is of a kind that passes, such as a 503 or a time-out, and not a mistyped
     /// name or a bad certificate.
-    #[doc(hidden)]
     pub fn may_recover(&self) -> bool {
         match self.failure_kind() {
             Some(FailureKind::Status) => matches!(self.status, Some(429 | 500..)),
@@ -168,7 +166,6 @@ impl RobotsFile {
     }
 
     /// Whether nothing is known because of a fault of our own, such as a store that is down.
-    #[doc(hidden)]
     pub fn is_withheld(&self) -> bool {
         self.failure.as_ref().is_some_and(Failure::is_ours)
     }
@@ -190,7 +187,6 @@ impl RobotsFile {
     }
 
     /// Whether the text that is in force came from a public address.
-    #[doc(hidden)]
     pub fn is_from_public(&self) -> bool {
         self.good.as_ref().is_some_and(|good| good.from_public)
     }

@@ -58,7 +58,6 @@ impl Step {
 }
 
 /// The last status of a look that found no file, unless it says that there is none, as 404 does.
-#[doc(hidden)]
 pub fn hiding_status(status: u16) -> Option<StatusCode> {
     StatusCode::from_u16(status).ok().filter(|_| !matches!(status, 404 | 410))
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
 use std::time::{Duration, SystemTime};
 
-use doorsign::internal::{LayerCache, Layers};
+use doorsign::layers::{LayerCache, Layers};
 use doorsign::{Agent, Dialect, Groups, Policy, Robots, Window};
 
 use crate::Names;

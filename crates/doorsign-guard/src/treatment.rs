@@ -2,7 +2,7 @@
 
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use doorsign::internal::Layers;
+use doorsign::layers::Layers;
 use doorsign::{Agent, Dialect, MAX_URL_BYTES, Purpose, RobotKind};
 
 use crate::{Memo, Request, Robot, Rules, Settings, broken_rule, clipped, path};

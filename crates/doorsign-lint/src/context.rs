@@ -1,8 +1,9 @@
 //! What every rule is given: the file, read once.
 
+use doorsign::inspect::Inspector;
+use doorsign::syntax::{AgentValue, Key, Outline, Record, after_authority};
 use doorsign::{Access, Agent, Dialect, Policy, Robots};
 
-use crate::engine::{AgentValue, Inspector, Key, Outline, Record, after_authority};
 use crate::silenced::Silenced;
 
 /// A group, and the policy of its rules alone.

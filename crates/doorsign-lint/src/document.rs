@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use doorsign::MAX_ROBOTS_BYTES;
+use doorsign::syntax::{Change, Line, Mend, Text};
 
 use crate::Error;
-use crate::engine::{Change, Line, Mend, Text};
 
 pub(crate) struct Document {
     /// In UTF-8 if the file was in UTF-16, and without a byte order mark.

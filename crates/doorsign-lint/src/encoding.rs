@@ -2,11 +2,11 @@
 
 use std::borrow::Cow;
 
+use doorsign::syntax::Text;
 use encoding_rs::{Encoding, UTF_8, UTF_16BE};
 
 use crate::Error;
 use crate::document::Document;
-use crate::engine::Text;
 
 /// How a file was stored.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]

@@ -1,9 +1,9 @@
 //! Writes out the repairs that a dialect would make while reading.
 
 use doorsign::Dialect;
+use doorsign::syntax::{Mend, Outline, Repair, Repairs};
 
 use crate::document::{Document, Patch};
-use crate::engine::{Mend, Outline, Repair, Repairs};
 use crate::rules::Check;
 use crate::silenced::Silenced;
 use crate::{Error, Rule};

@@ -24,7 +24,6 @@ mod diff;
 mod document;
 mod edit;
 mod encoding;
-mod engine;
 mod expectations;
 mod finding;
 mod fix;

@@ -1,9 +1,9 @@
 //! Runs the rules.
 
 use doorsign::Dialect;
+use doorsign::syntax::{Outline, Repairs};
 
 use crate::context::Context;
-use crate::engine::{Outline, Repairs};
 use crate::locate::locate;
 use crate::report::Report;
 use crate::rules::{self, Check};

@@ -3,10 +3,11 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
+use doorsign::syntax::{Key, Line, Mend, Repair, Text};
+
 use crate::context::Context;
 use crate::document::{LinePatch, usual_line_end};
 use crate::encoding::{encode_like, utf16_length};
-use crate::engine::{Key, Line, Mend, Repair, Text};
 use crate::report::Draft;
 use crate::rules::UTF_16;
 use crate::spot::Spot;

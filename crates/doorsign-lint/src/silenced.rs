@@ -2,8 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 
+use doorsign::syntax::Line;
+
 use crate::Rule;
-use crate::engine::Line;
 
 #[derive(Default)]
 pub(crate) struct Silenced {

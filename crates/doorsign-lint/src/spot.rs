@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::engine::{Outline, Parts, Repair};
+use doorsign::syntax::{Outline, Parts, Repair};
 
 /// Where a rule points. Each number is a line's, from 1.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]

@@ -1,6 +1,6 @@
 //! Finding the table in a text file, as spreadsheets and people save it.
 
-use crate::engine::Line;
+use doorsign::syntax::Line;
 
 /// Where a table starts, and what separates its cells.
 ///

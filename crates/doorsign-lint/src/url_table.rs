@@ -2,8 +2,8 @@
 
 use csv::StringRecord;
 use doorsign::complete_url;
+use doorsign::syntax::after_authority;
 
-use crate::engine::after_authority;
 use crate::{TableError, TableLayout};
 
 /// The URLs or paths of a text file: one on each line, or one column of a table.

@@ -21,12 +21,13 @@ mod gate;
 mod http;
 mod queue;
 mod sitemaps;
-mod store;
+pub mod store;
 
-pub use crate::http::Transport;
+pub use crate::http::{Addresses, Transport};
 /// For implementing [`Store`] and [`Transport`].
 pub use async_trait::async_trait;
 pub use audit::{Audit, Conflict, Coverage};
+pub use clock::Clock;
 pub use crawl::{Crawl, CrawlEvent, Outcome, Visit};
 pub use doorsign_gate::{
     Answer, Ending, Failure, FailureKind, Host, HostState, Pace, PaceChange, PageAnswer, Request,
@@ -34,18 +35,7 @@ pub use doorsign_gate::{
 };
 pub use doorsign_sitemap::{Flaw, MAX_SITEMAP_BYTES, SitemapEntry, SitemapItem, SitemapReader};
 pub use error::{Error, FetchError};
-pub use gate::{Event, Gate, GateBuilder, Permit};
+pub use gate::{Event, Gate, GateBuilder, Permit, SiteRules};
 pub use sitemaps::Sitemaps;
 /// The versions that [`Gate::wrap`] takes and returns.
 pub use {reqwest, reqwest_middleware};
-
-/// What tests replace, and what the service and the Python module need. It may change in any release.
-#[doc(hidden)]
-pub mod internal {
-    pub use crate::clock::Clock;
-    pub use crate::gate::{Held, Internals};
-    pub use crate::http::Addresses;
-    #[cfg(feature = "sqlite")]
-    pub use crate::store::close_files;
-    pub use crate::store::open as open_store;
-}

@@ -15,7 +15,6 @@ pub(crate) fn is_weekday(word: &str) -> bool {
 /// Reads a date, perhaps with a time, in any of the forms that `unavailable_after` takes.
 ///
 /// A date without a zone is in UTC. `01/02/2024` is refused, since it is two dates.
-#[doc(hidden)]
 pub fn parse_date(text: &str) -> Option<SystemTime> {
     let in_utc = || TimeZone::UTC.to_timestamp(text.parse::<civil::DateTime>().ok()?).ok();
     let moment = text

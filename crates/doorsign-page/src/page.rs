@@ -94,7 +94,6 @@ impl<'a> Page<'a> {
     /// Says that the site's robots.txt or tdmrep.json could not be read, and `why`. It may hold a
     /// refusal, so the page is then not free to train on.
     #[must_use]
-    #[doc(hidden)]
     pub fn unreadable(mut self, place: Place, why: &str) -> Self {
         self.unread.push(Source::new(place, None, &format!("could not be read: {why}")));
         self

@@ -3,8 +3,9 @@
 use std::sync::{Arc, Mutex};
 
 use doorsign_gate::{Step, Target, Url};
-use doorsign_net::internal::Addresses;
-use doorsign_net::{Ending, Failure, FailureKind, Request, Response, Transport, async_trait};
+use doorsign_net::{
+    Addresses, Ending, Failure, FailureKind, Request, Response, Transport, async_trait,
+};
 use http::{HeaderMap, HeaderName, HeaderValue};
 use pyo3::prelude::*;
 use tokio::sync::oneshot;

@@ -4,8 +4,9 @@ use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 
 use doorsign_gate::{Download, Site, Target};
-use doorsign_net::internal::Addresses;
-use doorsign_net::{Answer, Failure, Gate, Permit, RobotsFile, SiteTerms, SitemapItem, Sitemaps};
+use doorsign_net::{
+    Addresses, Answer, Failure, Gate, Permit, RobotsFile, SiteTerms, SitemapItem, Sitemaps,
+};
 use http::HeaderMap;
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;

@@ -83,7 +83,7 @@ thread_local!(static CLOSED_FILES: RefCell<Option<Box<dyn Any>>> = RefCell::defa
 #[pyfunction]
 pub fn before_fork() {
     let paused = crate::bulk::pause();
-    CLOSED_FILES.set(Some(Box::new((paused, doorsign_net::internal::close_files()))));
+    CLOSED_FILES.set(Some(Box::new((paused, doorsign_net::store::close_files()))));
 }
 
 #[pyfunction]

@@ -2,8 +2,7 @@
 
 use std::sync::Arc;
 
-use doorsign_net::internal::Held;
-use doorsign_net::{Error, Gate, GateBuilder};
+use doorsign_net::{Error, Gate, GateBuilder, SiteRules};
 use tokio::sync::Semaphore;
 
 use crate::access::Access;
@@ -49,13 +48,13 @@ impl Service {
 
     /// The rules of `url`'s site. The fetch goes on if the client leaves, or else impatient clients
     /// would make it start again and again.
-    pub(crate) async fn prepare(&self, gate: &Gate, url: &str) -> Result<Held, Problem> {
+    pub(crate) async fn prepare(&self, gate: &Gate, url: &str) -> Result<SiteRules, Problem> {
         if gate.knows(url) {
             self.metrics.cache_hits.inc();
-            return Ok(Held::of(gate, url).await);
+            return Ok(SiteRules::of(gate, url).await);
         }
         let (gate, url, turn) =
             (gate.clone(), url.to_owned(), self.fetches.clone().acquire_owned().await);
-        Ok(tokio::spawn(async move { (Held::of(&gate, &url).await, turn).0 }).await?)
+        Ok(tokio::spawn(async move { (SiteRules::of(&gate, &url).await, turn).0 }).await?)
     }
 }

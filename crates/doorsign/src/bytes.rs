@@ -50,7 +50,6 @@ pub(crate) fn lossy(text: &[u8]) -> String {
 /// ```
 /// assert_eq!(doorsign::excerpt(b" a\x1B[0m "), r#""a\u{1b}[0m""#);
 /// ```
-#[doc(hidden)]
 pub fn excerpt(text: &[u8]) -> String {
     const LONGEST: usize = 48;
     let start = lossy(&text[..text.len().min(4 * LONGEST + 4)]);

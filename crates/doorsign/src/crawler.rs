@@ -129,13 +129,11 @@ impl Crawler {
 
     /// Whether it is a program that anyone runs, such as Scrapy. In a header, its name then gives
     /// way to that of the robot that was built with it.
-    #[doc(hidden)]
     pub fn is_software(&self) -> bool {
         self.operator == "Anyone"
     }
 
     /// The operators whose crawlers are known to ignore Crawl-delay.
-    #[doc(hidden)]
     pub fn operators_ignoring_crawl_delay() -> Vec<&'static str> {
         let heedless =
             Self::all().iter().filter(|crawler| crawler.obeys_crawl_delay == Some(false));

@@ -1,8 +1,10 @@
-//! A compiled policy from the inside, for the linter and the diff.
+//! The rules that a [`Policy`] kept and the groups that they came from, for tools that compare or
+//! translate policies.
 
 use crate::access::{self, FILLER};
 use crate::matcher::{Entry, Precedence};
-use crate::selection::{Basis, Selection};
+use crate::selection::Basis;
+pub use crate::selection::Selection;
 use crate::syntax::{Key, Outline};
 use crate::{Agent, Dialect, Pattern, Policy, Robots, Rule, url};
 

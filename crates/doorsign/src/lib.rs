@@ -18,6 +18,9 @@
 //! bytes and cannot fail. This crate does no I/O and reads no clock. With the `serde` feature, which
 //! is on by default, its results can be serialized, and enums go by their stable names.
 //!
+//! Tools that work on the file itself use the layers below: [`syntax`] for its lines and groups,
+//! [`inspect`] for a policy's rules, and [`layers`] for thousands of robots at once.
+//!
 //! # What surprises people
 //!
 //! - A file speaks for one origin: scheme, host and port. A [`Policy`] does not know which, so ask
@@ -38,8 +41,8 @@ mod decision;
 mod dialect;
 mod effect;
 mod header;
-mod inspect;
-mod layers;
+pub mod inspect;
+pub mod layers;
 mod limits;
 mod matcher;
 mod named;
@@ -53,7 +56,7 @@ mod selection;
 #[cfg(feature = "serde")]
 mod serialize;
 mod simd;
-mod syntax;
+pub mod syntax;
 mod terms;
 mod url;
 mod usage;
@@ -76,18 +79,3 @@ pub use robots::{Groups, Robots, UnknownRecord};
 pub use schedule::{RequestRate, Schedule, Window};
 pub use url::{canonical_path, complete_url};
 pub use usage::{Preference, Preferences, Signal, Usage, Use};
-
-/// The reader and the matcher from the inside, for the linter, `logs` and `export`. They are laid out for
-/// speed, and may change in any release.
-#[doc(hidden)]
-pub mod internal {
-    pub use crate::agent::AgentValue;
-    pub use crate::inspect::{Compiled, Inspector};
-    pub use crate::layers::{LayerCache, Layers};
-    pub use crate::schedule::Entry as ScheduleEntry;
-    pub use crate::selection::Selection;
-    pub use crate::syntax::{
-        Change, Key, Line, Mend, Outline, Parts, Record, Repair, Repairs, Text,
-    };
-    pub use crate::url::after_authority;
-}

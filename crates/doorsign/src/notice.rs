@@ -4,7 +4,7 @@ use std::fmt;
 
 use crate::agent::AgentValue;
 use crate::bytes::find_ignoring_case;
-use crate::schedule::Entry;
+use crate::schedule::ScheduleEntry;
 use crate::selection::{Basis, Selection};
 use crate::syntax::{Key, Line, Outline, Record, Repairs};
 use crate::{Agent, Dialect, Robots, Signal, excerpt};
@@ -217,7 +217,7 @@ fn misreading(outline: &Outline<'_>, record: &Record) -> Option<Notice> {
 impl Key {
     /// Whether a schedule or signal line with this value says nothing that can be obeyed.
     pub fn cannot_take(self, value: &[u8]) -> bool {
-        (self.is_schedule() && Entry::parse(self, value).is_none())
+        (self.is_schedule() && ScheduleEntry::parse(self, value).is_none())
             || (self.is_signal() && Signal::parse(self, value, 0).is_none())
     }
 }

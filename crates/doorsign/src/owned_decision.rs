@@ -60,7 +60,6 @@ impl<P: Deref<Target: AsRef<Policy>>> OwnedDecision<P> {
 
     /// The decision by the path rules alone, if Visit-time held it back. The interval stays.
     #[must_use]
-    #[doc(hidden)]
     pub fn any_time_of_day(mut self) -> Self {
         if self.cause == Cause::OutsideVisitTime {
             self.cause = (*self.holder).as_ref().cause_of(self.entry);

@@ -127,7 +127,6 @@ impl Robots {
     /// let robots = doorsign::Robots::parse("user-agent:*\ndisalow: /a # why\nHost: a.example\n");
     /// assert_eq!(robots.group_lines(), [["User-agent: *", "Disallow: /a"]]);
     /// ```
-    #[doc(hidden)]
     pub fn group_lines(&self) -> Vec<Vec<String>> {
         let outline = self.outline();
         let is_listed = |key: Key| key == Key::UserAgent || key.is_rule() || key.is_schedule();
@@ -141,14 +140,12 @@ impl Robots {
     }
 
     /// Whether any Allow or Disallow line was read, even an empty one or one outside the groups.
-    #[doc(hidden)]
     pub fn has_rules(&self) -> bool {
         self.outline().records.iter().any(|record| record.key.is_rule())
     }
 
     /// Whether a User-agent or Sitemap line was read, which sets a robots.txt apart from a page or a
     /// script that happens to hold `allow:`.
-    #[doc(hidden)]
     pub fn has_records(&self) -> bool {
         let mut records = self.outline().records.iter();
         records.any(|record| matches!(record.key, Key::UserAgent | Key::Sitemap))

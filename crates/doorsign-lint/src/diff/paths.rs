@@ -10,9 +10,8 @@
 
 use std::collections::{HashMap, HashSet};
 
+use doorsign::inspect::{Compiled, Inspector};
 use doorsign::{Policy, Rule};
-
-use crate::engine::{Compiled, Inspector};
 
 /// The work that a comparison may still do, in steps of about a byte compared.
 pub(crate) struct Budget {

@@ -1,9 +1,10 @@
 //! Changes to one robot's groups. Each reads the file anew, and does nothing if it is already so.
 
+use doorsign::inspect::Inspector;
+use doorsign::syntax::{AgentValue, Key, Line, Outline, Record};
 use doorsign::{Access, Agent, Dialect, Pattern, Policy};
 
 use crate::document::{Document, Patch};
-use crate::engine::{AgentValue, Inspector, Key, Line, Outline, Record};
 
 pub(super) fn directive(key: Key, value: &[u8]) -> Vec<u8> {
     [key.name().as_bytes(), b": ", value].concat().trim_ascii_end().to_vec()

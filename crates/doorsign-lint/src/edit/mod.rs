@@ -5,10 +5,11 @@ mod values;
 
 use std::collections::HashSet;
 
+use doorsign::inspect::Inspector;
+use doorsign::syntax::{Key, Text};
 use doorsign::{Access, Agent, Pattern, Robots, Use};
 
 use crate::document::Document;
-use crate::engine::{Inspector, Key, Text};
 use crate::phrase::templates;
 use crate::{Error, Phrase};
 use groups::directive;

@@ -1,9 +1,9 @@
 //! What may be written into a file. No value can add a directive, or cut one short.
 
+use doorsign::syntax::{Key, ScheduleEntry, after_authority};
 use doorsign::{Agent, Purpose};
 
 use crate::Error;
-use crate::engine::{Key, ScheduleEntry, after_authority};
 use crate::rules::malformed_clean_param;
 
 fn refuse<T>(value: &str, problem: impl Into<String>) -> Result<T, Error> {

@@ -5,7 +5,7 @@ mod read;
 use std::collections::HashMap;
 use std::time::SystemTime;
 
-use doorsign::internal::LayerCache;
+use doorsign::layers::LayerCache;
 use doorsign::{Cause, Robots, Verdict, complete_url};
 pub use read::TableError;
 

@@ -1,11 +1,11 @@
 //! Reading the table, as spreadsheets and people save it.
 
 use csv::ByteRecord;
+use doorsign::syntax::{Line, Text};
 use doorsign::{MAX_ROBOTS_BYTES, Verdict, excerpt};
 
 use super::Expectation;
 use crate::TableLayout;
-use crate::engine::{Line, Text};
 
 /// Why a table could not be read. Lines count from 1.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]

@@ -1,11 +1,12 @@
 use doorsign::excerpt;
+use doorsign::inspect::Inspector;
+use doorsign::syntax::Key;
 
 use super::{Check, Rule};
 use crate::Severity;
 use crate::context::Context;
 use crate::context::{host_of, is_shut};
 use crate::diff::paths::Budget;
-use crate::engine::{Inspector, Key};
 use crate::phrase::templates;
 use crate::report::Report;
 use crate::spot::Spot;

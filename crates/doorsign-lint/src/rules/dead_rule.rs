@@ -1,10 +1,11 @@
+use doorsign::inspect::Inspector;
+use doorsign::syntax::Key;
 use doorsign::{Pattern, excerpt};
 
 use super::{Check, Rule};
 use crate::Severity;
 use crate::context::Context;
 use crate::diff::paths::Budget;
-use crate::engine::{Inspector, Key};
 use crate::phrase::templates;
 use crate::report::Report;
 use crate::spot::Spot;

@@ -1,11 +1,11 @@
 use doorsign::excerpt;
+use doorsign::syntax::Key;
 use std::net::IpAddr;
 
 use super::{Check, Rule};
 use crate::Severity;
 use crate::context::Context;
 use crate::context::host_of;
-use crate::engine::Key;
 use crate::phrase::templates;
 use crate::report::Report;
 use crate::spot::Spot;

@@ -1,11 +1,11 @@
 use std::collections::HashSet;
 
+use doorsign::inspect::{Inspector, Selection};
 use doorsign::{Access, Purpose, Robots, excerpt};
 
 use super::{Check, Rule};
 use crate::Severity;
 use crate::context::Context;
-use crate::engine::{Inspector, Selection};
 use crate::phrase::templates;
 use crate::report::Report;
 use crate::spot::Spot;

@@ -1,7 +1,8 @@
+use doorsign::syntax::{Key, ScheduleEntry};
+
 use super::{Check, Rule};
 use crate::Severity;
 use crate::context::Context;
-use crate::engine::{Key, ScheduleEntry};
 use crate::phrase::templates;
 use crate::report::Report;
 use crate::spot::Spot;

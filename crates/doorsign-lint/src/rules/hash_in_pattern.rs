@@ -1,9 +1,9 @@
 use doorsign::excerpt;
+use doorsign::syntax::{Key, Line, Parts};
 
 use super::{Check, Rule};
 use crate::Severity;
 use crate::context::Context;
-use crate::engine::{Key, Line, Parts};
 use crate::phrase::templates;
 use crate::report::Report;
 use crate::spot::Spot;

@@ -1,8 +1,8 @@
 use doorsign::Crawler;
+use doorsign::syntax::{AgentValue, Key, Record};
 
 use super::{Check, Rule};
 use crate::context::Context;
-use crate::engine::{AgentValue, Key, Record};
 use crate::phrase::templates;
 use crate::report::Report;
 use crate::spot::Spot;

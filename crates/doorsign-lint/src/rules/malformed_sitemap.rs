@@ -1,10 +1,10 @@
 use doorsign::excerpt;
+use doorsign::syntax::{Key, after_authority};
 
 use super::{Check, Rule};
 use crate::Severity;
 use crate::context::Context;
 use crate::context::host_of;
-use crate::engine::{Key, after_authority};
 use crate::phrase::templates;
 use crate::report::Report;
 use crate::spot::Spot;

@@ -1,12 +1,12 @@
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
+use doorsign::syntax::AgentValue;
 use doorsign::{Agent, Crawler, Robots, excerpt};
 
 use super::{Check, Rule};
 use crate::Severity;
 use crate::context::Context;
-use crate::engine::AgentValue;
 use crate::phrase::templates;
 use crate::report::Report;
 use crate::spot::Spot;
@@ -74,7 +74,6 @@ fn check(context: &Context<'_>, report: &mut Report<'_>) {
 /// let meant = doorsign_lint::crawler_meant_by("Googlbot", &[]);
 /// assert_eq!(meant.map(|crawler| crawler.token), Some("Googlebot"));
 /// ```
-#[doc(hidden)]
 pub fn crawler_meant_by(name_or_header: &str, files: &[&Robots]) -> Option<&'static Crawler> {
     let agent = Agent::new(name_or_header);
     let meant = nearest(&letters(agent.name())).filter(|_| agent.crawler().is_none())?;
@@ -83,7 +82,6 @@ pub fn crawler_meant_by(name_or_header: &str, files: &[&Robots]) -> Option<&'sta
 }
 
 /// Whether a comma makes a bare name a list, which would be one robot that no file names.
-#[doc(hidden)]
 pub fn is_list_of_names(name_or_header: &str) -> bool {
     name_or_header.contains(',') && !name_or_header.contains(['/', '('])
 }

@@ -45,8 +45,9 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 pub use misspelt_agent::{crawler_meant_by, is_list_of_names};
 pub(crate) use repairs::report_repair;
 
+use doorsign::syntax::{Key, Repair, Repairs};
+
 use crate::context::Context;
-use crate::engine::{Key, Repair, Repairs};
 use crate::report::Report;
 use crate::{Fixes, Severity, Template};
 

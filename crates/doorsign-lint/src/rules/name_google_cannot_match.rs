@@ -1,9 +1,9 @@
+use doorsign::syntax::AgentValue;
 use doorsign::{Crawler, Dialect, excerpt};
 
 use super::{Check, Rule};
 use crate::Severity;
 use crate::context::Context;
-use crate::engine::AgentValue;
 use crate::phrase::templates;
 use crate::report::Report;
 use crate::spot::Spot;

@@ -1,7 +1,8 @@
+use doorsign::syntax::AgentValue;
+
 use super::{Check, Rule};
 use crate::Severity;
 use crate::context::{Context, is_shut};
-use crate::engine::AgentValue;
 use crate::phrase::templates;
 use crate::report::Report;
 use crate::spot::Spot;

@@ -1,9 +1,9 @@
 use doorsign::Window;
+use doorsign::syntax::ScheduleEntry;
 
 use super::{Check, Rule};
 use crate::Severity;
 use crate::context::Context;
-use crate::engine::ScheduleEntry;
 use crate::phrase::templates;
 use crate::report::Report;
 use crate::spot::Spot;

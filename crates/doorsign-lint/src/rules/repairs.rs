@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 
+use doorsign::syntax::{AgentValue, Change, Key, Mend, Repair};
 use doorsign::{Access, excerpt};
 
 use super::{Check, Rule};
 use crate::context::Context;
-use crate::engine::{AgentValue, Change, Key, Mend, Repair};
 use crate::phrase::templates;
 use crate::report::Report;
 use crate::spot::Spot;

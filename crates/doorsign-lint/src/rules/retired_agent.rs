@@ -1,10 +1,10 @@
 use doorsign::excerpt;
+use doorsign::syntax::{AgentValue, Key};
 
 use super::{Check, Rule};
 use crate::Severity;
 use crate::context::Context;
 use crate::context::is_shut;
-use crate::engine::{AgentValue, Key};
 use crate::phrase::templates;
 use crate::report::Report;
 use crate::spot::Spot;

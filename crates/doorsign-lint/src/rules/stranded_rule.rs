@@ -1,9 +1,10 @@
+use doorsign::inspect::Inspector;
+use doorsign::syntax::{AgentValue, Key, Record};
 use doorsign::{Access, Pattern, excerpt};
 
 use super::{Check, Rule};
 use crate::Severity;
 use crate::context::Context;
-use crate::engine::{AgentValue, Inspector, Key, Record};
 use crate::phrase::templates;
 use crate::report::Report;
 use crate::spot::Spot;

@@ -1,9 +1,9 @@
 use doorsign::GOOGLE_FILE_BYTES;
+use doorsign::syntax::Line;
 
 use super::{Check, Rule};
 use crate::Severity;
 use crate::context::Context;
-use crate::engine::Line;
 use crate::phrase::templates;
 use crate::report::Report;
 use crate::spot::Spot;

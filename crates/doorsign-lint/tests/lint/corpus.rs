@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use doorsign::internal::{Key, Outline};
+use doorsign::syntax::{Key, Outline};
 use doorsign::{Agent, Dialect, Policy};
 use doorsign_lint::{Differ, Editor, Fixes, Linter};
 use doorsign_testkit::{files_in, shared};

@@ -43,7 +43,8 @@ pub struct GateBuilder {
     public_only: bool,
     roots: Vec<Vec<u8>>,
     overrides: Vec<(String, Permitted)>,
-    internals: Internals,
+    clock: Clock,
+    is_public: fn(IpAddr) -> bool,
 }
 
 /// What a host has permitted.
@@ -51,15 +52,6 @@ enum Permitted {
     Rules(Vec<u8>),
     Pace(Duration),
     Concurrency(usize),
-}
-
-/// What tests replace.
-#[derive(Default)]
-pub struct Internals {
-    /// The time of day.
-    pub clock: Clock,
-    /// Which addresses count as public.
-    pub is_public: Option<fn(IpAddr) -> bool>,
 }
 
 impl GateBuilder {
@@ -77,7 +69,8 @@ impl GateBuilder {
             public_only: false,
             roots: Vec::new(),
             overrides: Vec::new(),
-            internals: Internals::default(),
+            clock: Clock::default(),
+            is_public: doorsign_gate::is_public,
         }
     }
 
@@ -183,9 +176,14 @@ impl GateBuilder {
         self
     }
 
-    #[doc(hidden)]
-    pub fn internals(self, internals: Internals) -> Self {
-        Self { internals, ..self }
+    /// Where the time of day is read, for tests. The default is the system's clock.
+    pub fn clock(self, clock: Clock) -> Self {
+        Self { clock, ..self }
+    }
+
+    /// Which addresses count as public. The default is [`doorsign_gate::is_public`].
+    pub fn public_addresses(self, is_public: fn(IpAddr) -> bool) -> Self {
+        Self { is_public, ..self }
     }
 
     /// Makes the Gate.
@@ -197,18 +195,18 @@ impl GateBuilder {
             .ok()
             .filter(|header| !header.is_empty());
         let user_agent = header.ok_or(Error::UserAgent(self.user_agent))?;
-        let (Internals { clock, is_public }, mut manners) = (self.internals, self.manners);
+        let mut manners = self.manners;
         for (name, permitted) in self.overrides {
             let host = host_named(&name)?;
             let own: &mut HostOverride =
                 manners.overrides.entry(host.host().to_owned()).or_default();
             match permitted {
-                Permitted::Rules(text) => own.set_rules(&host, &text, clock.now()),
+                Permitted::Rules(text) => own.set_rules(&host, &text, self.clock.now()),
                 Permitted::Pace(interval) => own.interval = Some(interval),
                 Permitted::Concurrency(permits) => own.concurrency = Some(permits),
             }
         }
-        let addresses = Arc::new(Addresses::new(is_public.unwrap_or(doorsign_gate::is_public)));
+        let addresses = Arc::new(Addresses::new(self.is_public));
         let transport = match self.transport {
             Some(transport) => transport,
             None => {
@@ -231,7 +229,7 @@ impl GateBuilder {
             manners,
             timeout: self.timeout,
             public_only: self.public_only,
-            clock,
+            clock: self.clock,
             observer: self.observer,
             addresses,
             in_flight: Semaphore::new(most_in_flight()),

@@ -4,9 +4,9 @@ mod builder;
 mod copies;
 mod fetch;
 mod files;
-mod held;
 mod hosts;
 mod permit;
+mod site_rules;
 
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
@@ -16,10 +16,10 @@ use doorsign_gate::{Manners, Site, Target};
 use http::HeaderValue;
 use tokio::sync::Semaphore;
 
-pub use builder::{GateBuilder, Internals};
+pub use builder::GateBuilder;
 use copies::{Asker, Copies};
-pub use held::Held;
 pub use permit::Permit;
+pub use site_rules::SiteRules;
 
 use crate::clock::Clock;
 use crate::http::Addresses;

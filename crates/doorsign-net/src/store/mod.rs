@@ -21,6 +21,9 @@ pub use sqlite::close_files;
 use crate::{Error, Store};
 
 /// The store at a URL. A server is connected to when it is first used.
+///
+/// # Errors
+/// If the URL is malformed, the build lacks that store, or its file cannot be used.
 pub fn open(url: &str) -> Result<Arc<dyn Store>, Error> {
     match url.split_once(':').ok_or(Error::Store)? {
         ("sqlite", "") => Err(Error::Store),

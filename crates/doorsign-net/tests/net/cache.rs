@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use doorsign::Verdict;
+use doorsign_net::Clock;
 use doorsign_net::Gate;
-use doorsign_net::internal::{Clock, Internals};
 use doorsign_testkit::server::{Reply, Server};
 use futures_util::future::join_all;
 
@@ -13,13 +13,7 @@ use crate::{BLOCK_X, builder, fake_web};
 const HOUR: u64 = 3600;
 
 fn gate() -> Gate {
-    builder()
-        .internals(Internals {
-            clock: Clock::starting_at(fake_web::start()),
-            ..Internals::default()
-        })
-        .build()
-        .unwrap()
+    builder().clock(Clock::starting_at(fake_web::start())).build().unwrap()
 }
 
 /// The clock runs between jumps, since a paused one would time every request out.

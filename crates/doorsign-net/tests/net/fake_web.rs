@@ -3,8 +3,7 @@
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use async_trait::async_trait;
-use doorsign_net::internal::{Clock, Internals};
-use doorsign_net::{Failure, FailureKind, Gate, GateBuilder, Request, Response, Transport};
+use doorsign_net::{Clock, Failure, FailureKind, Gate, GateBuilder, Request, Response, Transport};
 
 /// A midnight UTC.
 pub fn start() -> SystemTime {
@@ -27,6 +26,5 @@ pub fn gate(
     builder: GateBuilder,
     answer: impl Fn(&Request) -> Result<(u16, String), String> + Send + Sync + 'static,
 ) -> Gate {
-    let internals = Internals { clock: Clock::starting_at(start()), ..Internals::default() };
-    builder.transport(FakeWeb(answer)).internals(internals).build().unwrap()
+    builder.transport(FakeWeb(answer)).clock(Clock::starting_at(start())).build().unwrap()
 }

@@ -12,10 +12,8 @@ mod sitemaps;
 mod status_table;
 mod store;
 
-use std::net::IpAddr;
 use std::time::Duration;
 
-use doorsign_net::internal::Internals;
 use doorsign_net::{Gate, GateBuilder};
 
 const USER_AGENT: &str = "ExampleBot/1.0 (+https://example.org/bot)";
@@ -33,9 +31,5 @@ fn gate() -> Gate {
 const PUBLIC: &str = "127.0.0.2";
 
 fn gate_with_a_public_address() -> Gate {
-    let is_public: fn(IpAddr) -> bool = |address| address.to_string() == PUBLIC;
-    builder()
-        .internals(Internals { is_public: Some(is_public), ..Internals::default() })
-        .build()
-        .unwrap()
+    builder().public_addresses(|address| address.to_string() == PUBLIC).build().unwrap()
 }

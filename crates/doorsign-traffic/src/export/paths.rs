@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use doorsign::Policy;
-use doorsign::internal::Inspector;
+use doorsign::inspect::Inspector;
 
 use doorsign_guard::Error;
 
@@ -71,7 +71,7 @@ pub(super) fn tests(policy: &Policy, notes: &mut Vec<String>) -> Result<Vec<Test
             "one robot's rules have over {MOST_WILDCARDS} wildcards"
         )));
     }
-    let test = |rule: &doorsign::internal::Compiled<'_>| {
+    let test = |rule: &doorsign::inspect::Compiled<'_>| {
         let (mut spelt, line) = (regex(rule.pattern, inspector, true), rule.rule.line());
         if spelt.len() > LONGEST_REGEX - 200 {
             spelt = regex(rule.pattern, inspector, false);

@@ -11,7 +11,7 @@ use crate::syntax::Key;
 
 /// One schedule line that makes sense.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Entry {
+pub enum ScheduleEntry {
     /// Crawl-delay.
     Delay(Duration),
     /// Request-rate.
@@ -85,10 +85,12 @@ impl Schedule {
 
     /// Adds one line, if its value makes sense.
     pub(crate) fn read(&mut self, key: Key, value: &[u8], line: u32) {
-        match Entry::parse(key, value) {
-            Some(Entry::Delay(delay)) => self.crawl_delay = self.crawl_delay.max(Some(delay)),
-            Some(Entry::Rate(rate)) => self.rates.push(rate),
-            Some(Entry::Visit(window)) => {
+        match ScheduleEntry::parse(key, value) {
+            Some(ScheduleEntry::Delay(delay)) => {
+                self.crawl_delay = self.crawl_delay.max(Some(delay))
+            }
+            Some(ScheduleEntry::Rate(rate)) => self.rates.push(rate),
+            Some(ScheduleEntry::Visit(window)) => {
                 self.visit_times.push(window);
                 self.visit_lines.push(line);
             }

@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use super::{Entry, RequestRate, Window};
+use super::{RequestRate, ScheduleEntry, Window};
 use crate::syntax::Key;
 
-impl Entry {
+impl ScheduleEntry {
     /// The meaning of a schedule line, or `None` if its value makes no sense.
     pub fn parse(key: Key, value: &[u8]) -> Option<Self> {
         let mut rest = Cursor(std::str::from_utf8(value).ok()?);

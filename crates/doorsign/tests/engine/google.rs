@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::process::Command;
 
-use doorsign::internal::Outline;
+use doorsign::syntax::Outline;
 use doorsign::{Agent, Cause, Dialect, Policy};
 use doorsign_testkit::{project, python_tool, read_cases, robots_of, shared};
 use proptest::prelude::*;

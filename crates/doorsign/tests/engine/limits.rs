@@ -74,7 +74,7 @@ fn robots_with_groups_of_their_own_share_the_large_one() {
     let count = |access| effects.iter().filter(|effect| effect.access == access).count();
     assert_eq!((count(Access::Closed), count(Access::Partial)), (2500, 2500));
 
-    let mut cache = doorsign::internal::LayerCache::default();
+    let mut cache = doorsign::layers::LayerCache::default();
     let all: Vec<_> = effects.iter().map(|effect| cache.layers(&robots, &effect.agent)).collect();
     assert_eq!(all[all.len() - 1].check("/p7/").line(), Some(5008));
     assert!(cache.memory_bytes() < 4 << 20);

@@ -1,6 +1,7 @@
 //! A slow, plain reading of every dialect, which the compiled matcher must equal.
 
-use doorsign::internal::{Change, LayerCache, Outline};
+use doorsign::layers::LayerCache;
+use doorsign::syntax::{Change, Outline};
 use doorsign::{Access, Agent, Dialect, Policy, Robots};
 use proptest::collection::vec;
 use proptest::prelude::*;

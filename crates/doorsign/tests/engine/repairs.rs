@@ -1,6 +1,6 @@
 //! What each repair makes of a line, and what it leaves alone.
 
-use doorsign::internal::Outline;
+use doorsign::syntax::Outline;
 use doorsign::{Dialect, Policy};
 
 fn repaired(line: impl AsRef<[u8]>, dialect: Dialect) -> Option<String> {

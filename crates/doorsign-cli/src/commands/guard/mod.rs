@@ -148,10 +148,7 @@ fn reopen_on_hangup(_: Option<PathBuf>, _: Arc<Guard>) -> Result<()> {
 
 fn new_guard(args: &Args) -> Result<Arc<Guard>> {
     let proofs = args.verification.proofs()?;
-    let store = args
-        .fetching
-        .store()
-        .map(|url| block_on(async { doorsign_net::internal::open_store(url) }));
+    let store = args.fetching.store().map(|url| block_on(async { doorsign_net::store::open(url) }));
     let settings = GuardSettings {
         enforce: args.enforce,
         settings: args.exemptions.settings(args.strict, args.pace_all)?,

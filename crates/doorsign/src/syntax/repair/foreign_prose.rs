@@ -56,7 +56,7 @@ fn is_sentence(words: &[u8]) -> bool {
 fn split<'a>(directive: &Directive<'a>) -> Option<(&'a [u8], &'a [u8], Edit)> {
     let value = directive.value;
     let foreign = value.iter().position(|byte| !byte.is_ascii())?;
-    if crate::schedule::Entry::parse(directive.key, value).is_some() {
+    if crate::schedule::ScheduleEntry::parse(directive.key, value).is_some() {
         // The dash of "01:00 – 08:00" is no prose.
         return None;
     }

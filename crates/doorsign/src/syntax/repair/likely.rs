@@ -110,7 +110,7 @@ fn prose(directive: &Directive<'_>) -> Option<Edit> {
 
 /// Where the longest run of leading words that makes a schedule ends, if the whole does not.
 fn schedule_end(key: Key, value: &[u8]) -> Option<usize> {
-    let sensible = |text| crate::schedule::Entry::parse(key, text).is_some();
+    let sensible = |text| crate::schedule::ScheduleEntry::parse(key, text).is_some();
     let word_ends = (1..value.len()).filter(|&at| is_space(value[at]) && !is_space(value[at - 1]));
     let end = word_ends.take(8).filter(|&end| sensible(&value[..end])).last()?;
     // Digits may be a window that could not be read, without which the rate means something else.

@@ -8,12 +8,12 @@ use doorsign_gate::{Answer, InvalidUrl, Site, Target};
 use super::Gate;
 
 /// Answers for one site's URLs on any thread, even once the Gate's cache has dropped the site.
-pub struct Held {
+pub struct SiteRules {
     gate: Gate,
     site: Result<Arc<Site>, InvalidUrl>,
 }
 
-impl Held {
+impl SiteRules {
     /// The rules of `url`'s site, fetched if no fresh copy is at hand.
     pub async fn of(gate: &Gate, url: &str) -> Self {
         let site = match Target::parse(url) {
