@@ -93,11 +93,6 @@ impl Response {
         status_line(self.status)
     }
 
-    /// Why the body is not all there, if it is not.
-    pub fn flaw(&self) -> Option<String> {
-        self.body_failure().map(|failure| failure.to_string())
-    }
-
     pub(crate) fn body_failure(&self) -> Option<Failure> {
         Some(match &self.ending {
             Ending::Whole => return None,

@@ -63,12 +63,7 @@ impl Transport for CallersClient {
 struct Polite(Gate);
 
 fn refuse(error: impl Into<FetchError>) -> reqwest_middleware::Error {
-    reqwest_middleware::Error::Middleware(match error.into() {
-        FetchError::Request(failure) => {
-            anyhow::Error::new(failure.clone()).context(FetchError::Failed(failure.to_string()))
-        }
-        other => other.into(),
-    })
+    reqwest_middleware::Error::middleware(error.into())
 }
 
 #[async_trait]

@@ -46,11 +46,7 @@ pub enum FetchError {
     /// The Gate did not let the request start.
     #[error(transparent)]
     Refused(#[from] Answer),
-    /// A client from [`Gate::wrap`](crate::Gate::wrap) could not follow a redirect. The error that
-    /// holds this also downcasts to the [`Failure`].
-    #[error("{0}")]
-    Failed(String),
-    /// One of the Gate's own requests failed.
+    /// One of the Gate's own requests failed, or a redirect could not be followed.
     #[error(transparent)]
     Request(#[from] Failure),
 }

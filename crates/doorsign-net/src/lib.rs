@@ -1,5 +1,5 @@
 //! The Gate: it fetches and caches robots.txt and paces requests, so that a crawler is polite by
-//! default. Also sitemaps, a crawler and an audit, all built on it.
+//! default. Also sitemap walks and a crawler, both built on it.
 //!
 //! ```no_run
 //! # async fn example() -> Result<(), Box<dyn std::error::Error>> {
@@ -13,7 +13,6 @@
 //! [`Permit::report`] after it.
 
 mod adapter;
-mod audit;
 mod clock;
 mod crawl;
 mod error;
@@ -26,14 +25,13 @@ pub mod store;
 pub use crate::http::{Addresses, Transport};
 /// For implementing [`Store`] and [`Transport`].
 pub use async_trait::async_trait;
-pub use audit::{Audit, Conflict, Coverage};
 pub use clock::Clock;
 pub use crawl::{Crawl, CrawlEvent, Outcome, Visit};
 pub use doorsign_gate::{
     Answer, Ending, Failure, FailureKind, Host, HostState, Pace, PaceChange, PageAnswer, Request,
     Response, RobotsFile, SiteTerms, Store, StoreError,
 };
-pub use doorsign_sitemap::{Flaw, MAX_SITEMAP_BYTES, SitemapEntry, SitemapItem, SitemapReader};
+pub use doorsign_sitemap::{SitemapEntry, SitemapItem, SitemapProblem};
 pub use error::{Error, FetchError};
 pub use gate::{Event, Gate, GateBuilder, Permit, SiteRules};
 pub use sitemaps::Sitemaps;

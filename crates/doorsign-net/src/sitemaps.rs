@@ -5,10 +5,9 @@ use std::io::{Cursor, Read};
 
 use doorsign::Robots;
 use doorsign_gate::{Target, without_password};
+use doorsign_sitemap::{MAX_SITEMAP_BYTES, SitemapReader};
 
-use crate::{
-    Ending, Error, FetchError, Gate, MAX_SITEMAP_BYTES, SitemapItem, SitemapReader, error,
-};
+use crate::{Ending, Error, FetchError, Gate, SitemapItem, SitemapProblem, error};
 
 /// Indexes may nest this deep. The protocol allows one level.
 const DEEPEST: usize = 5;
@@ -43,32 +42,6 @@ struct Current {
     is_doubtful: bool,
 }
 
-/// What a walk finds. A problem's text does not name its sitemap yet.
-pub(crate) struct Found {
-    pub item: SitemapItem,
-    /// The sitemap that a problem is about.
-    pub sitemap: String,
-    pub reason: Reason,
-    pub flaw: Option<crate::Flaw>,
-}
-
-impl Found {
-    fn problem(item: SitemapItem, sitemap: impl ToString) -> Self {
-        Self { item, sitemap: sitemap.to_string(), reason: Reason::Named, flaw: None }
-    }
-
-    pub fn named(self) -> SitemapItem {
-        let context =
-            if self.reason == Reason::Named { "" } else { "robots.txt names no sitemap, and " };
-        let name = |problem| format!("{context}{}: {problem}", self.sitemap);
-        match self.item {
-            SitemapItem::Warning(problem) => SitemapItem::Warning(name(problem)),
-            SitemapItem::Failure(problem) => SitemapItem::Failure(name(problem)),
-            entry => entry,
-        }
-    }
-}
-
 /// Walks sitemaps through a [`Gate`], following indexes. Each is fetched once, so loops end, and
 /// one is held in memory at a time.
 ///
@@ -86,7 +59,7 @@ pub struct Sitemaps {
     pending: VecDeque<Pending>,
     seen: HashSet<String>,
     current: Option<Current>,
-    problems: VecDeque<Found>,
+    problems: VecDeque<SitemapItem>,
     follow_indexes: bool,
 }
 
@@ -146,9 +119,9 @@ impl Sitemaps {
                         "it names the sitemap {:?}, which is no URL",
                         without_password(written)
                     );
-                    self.problems.push_back(Found::problem(
-                        SitemapItem::Warning(problem),
-                        format_args!("{}/robots.txt", site.origin()),
+                    let robots_txt = format!("{}/robots.txt", site.origin());
+                    self.problems.push_back(SitemapItem::Warning(
+                        SitemapProblem::new(problem).at(robots_txt),
                     ));
                 }
             }
@@ -179,18 +152,12 @@ impl Sitemaps {
         } else {
             return self.pending.push_back(pending);
         };
-        self.problems.push_back(Found::problem(
-            SitemapItem::Failure(format!("skipped, since {why}")),
-            pending.target,
-        ));
+        let problem = SitemapProblem::new(format_args!("skipped, since {why}")).at(pending.target);
+        self.problems.push_back(SitemapItem::Failure(problem));
     }
 
     /// The next page, index entry or problem. An index entry is read later in the walk.
     pub async fn next(&mut self) -> Option<SitemapItem> {
-        self.find().await.map(Found::named)
-    }
-
-    pub(crate) async fn find(&mut self) -> Option<Found> {
         loop {
             if let Some(problem) = self.problems.pop_front() {
                 return Some(problem);
@@ -203,11 +170,11 @@ impl Sitemaps {
             match current.reader.next() {
                 None => self.current = None,
                 Some(SitemapItem::Warning(_) | SitemapItem::Failure(_)) if current.is_doubtful => {}
-                Some(problem @ (SitemapItem::Warning(_) | SitemapItem::Failure(_))) => {
-                    return Some(Found {
-                        flaw: current.reader.flaw(),
-                        ..Found::problem(problem, &current.name)
-                    });
+                Some(SitemapItem::Warning(problem)) => {
+                    return Some(SitemapItem::Warning(problem.at(&current.name)));
+                }
+                Some(SitemapItem::Failure(problem)) => {
+                    return Some(SitemapItem::Failure(problem.at(&current.name)));
                 }
                 Some(item) => {
                     current.is_doubtful = false;
@@ -227,19 +194,12 @@ impl Sitemaps {
                                 });
                             }
                             Err(error) => {
-                                return Some(Found::problem(
-                                    SitemapItem::Failure(error.to_string()),
-                                    &current.name,
-                                ));
+                                let problem = SitemapProblem::new(error).at(&current.name);
+                                return Some(SitemapItem::Failure(problem));
                             }
                         }
                     }
-                    return Some(Found {
-                        item,
-                        sitemap: String::new(),
-                        reason: Reason::Named,
-                        flaw: None,
-                    });
+                    return Some(item);
                 }
             }
         }
@@ -247,10 +207,9 @@ impl Sitemaps {
 
     async fn open(&mut self, Pending { target, depth, from_public, reason }: Pending) {
         let mut fail = |problem: String| {
-            self.problems.push_back(Found {
-                reason,
-                ..Found::problem(SitemapItem::Failure(problem), &target)
-            });
+            let mut problem = SitemapProblem::new(problem).at(&target);
+            problem.is_guess = reason != Reason::Named;
+            self.problems.push_back(SitemapItem::Failure(problem));
         };
         let is_optional = reason == Reason::Tried;
         let mut response =

@@ -6,8 +6,8 @@ use doorsign::Robots;
 use doorsign_gate::{PageAnswer, SiteTerms};
 use doorsign_json::{Change, Finding, Link};
 use doorsign_lint::{Differ, Fixes, Linter};
-use doorsign_net::{SitemapItem, SitemapReader};
 use doorsign_page::{Page, TdmRep};
+use doorsign_sitemap::{SitemapItem, SitemapReader};
 use pyo3::prelude::*;
 use pyo3::types::PyString;
 use serde_json::{Value, json};
@@ -120,8 +120,8 @@ pub fn sitemap_entry(py: Python<'_>, item: SitemapItem) -> PyResult<Option<Objec
     let (entry, is_sitemap) = match item {
         SitemapItem::Page(entry) => (entry, false),
         SitemapItem::Sitemap(entry) => (entry, true),
-        SitemapItem::Warning(message) | SitemapItem::Failure(message) => {
-            return convert::warn(py, &message).map(|()| None);
+        SitemapItem::Warning(problem) | SitemapItem::Failure(problem) => {
+            return convert::warn(py, &problem.to_string()).map(|()| None);
         }
         _ => return Ok(None),
     };

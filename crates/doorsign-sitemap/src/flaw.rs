@@ -1,11 +1,13 @@
 //! What can be wrong with a sitemap, told once for each kind.
 
 use std::collections::BTreeMap;
+use std::fmt;
 
 use doorsign::excerpt;
 
 /// The kind of fault that a warning tells of.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum Flaw {
     /// Entries that are no URL were skipped.
@@ -18,6 +20,45 @@ pub enum Flaw {
     Damaged,
     /// It has no content.
     Empty,
+}
+
+/// What is wrong with a sitemap. It displays as a message that names the sitemap, if that is known.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct SitemapProblem {
+    /// What is wrong, as a clause.
+    pub message: String,
+    /// Its kind, if the sitemap could be read.
+    pub flaw: Option<Flaw>,
+    /// The sitemap's URL or name. A reader leaves it to whoever opened the sitemap.
+    pub sitemap: Option<String>,
+    /// Whether that URL was a guess, since robots.txt names no sitemap.
+    pub is_guess: bool,
+}
+
+impl SitemapProblem {
+    /// A problem of no particular kind.
+    pub fn new(message: impl ToString) -> Self {
+        Self { message: message.to_string(), ..Self::default() }
+    }
+
+    /// Names the sitemap.
+    #[must_use]
+    pub fn at(self, sitemap: impl ToString) -> Self {
+        Self { sitemap: Some(sitemap.to_string()), ..self }
+    }
+}
+
+impl fmt::Display for SitemapProblem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.is_guess {
+            f.write_str("robots.txt names no sitemap, and ")?;
+        }
+        if let Some(sitemap) = &self.sitemap {
+            write!(f, "{sitemap}: ")?;
+        }
+        f.write_str(&self.message)
+    }
 }
 
 /// For each kind, how many entries have it and the first of them.

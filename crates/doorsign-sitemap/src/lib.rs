@@ -8,7 +8,7 @@ mod location;
 mod reader;
 mod xml;
 
-pub use flaw::Flaw;
+pub use flaw::{Flaw, SitemapProblem};
 pub use input::is_xml_or_gzip;
 pub use reader::SitemapReader;
 
@@ -36,7 +36,7 @@ pub enum SitemapItem {
     /// Another sitemap, which an index names.
     Sitemap(SitemapEntry),
     /// Something was damaged, and was mended or skipped. The other entries are good.
-    Warning(String),
+    Warning(SitemapProblem),
     /// A sitemap could not be fetched, is no sitemap, or is past the limit.
-    Failure(String),
+    Failure(SitemapProblem),
 }

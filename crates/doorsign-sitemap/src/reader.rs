@@ -9,7 +9,7 @@ use crate::flaw::Tally;
 use crate::input::{self, Content, Input};
 use crate::location::{Place, parse_url, resolve};
 use crate::xml::XmlEntries;
-use crate::{Flaw, SitemapEntry, SitemapItem};
+use crate::{Flaw, SitemapEntry, SitemapItem, SitemapProblem};
 
 /// An entry as the file has it.
 #[derive(Default)]
@@ -56,8 +56,7 @@ pub struct SitemapReader<'a> {
     good: usize,
     tally: Tally,
     /// What is told after the last entry.
-    closing: VecDeque<(Option<Flaw>, SitemapItem)>,
-    flaw: Option<Flaw>,
+    closing: VecDeque<SitemapItem>,
 }
 
 impl<'a> SitemapReader<'a> {
@@ -69,13 +68,7 @@ impl<'a> SitemapReader<'a> {
             good: 0,
             tally: Tally::default(),
             closing: VecDeque::new(),
-            flaw: None,
         }
-    }
-
-    /// If the last item was a warning, its kind.
-    pub fn flaw(&self) -> Option<Flaw> {
-        self.flaw
     }
 
     fn next_written(&mut self) -> Result<Option<Written>, Stop> {
@@ -136,19 +129,19 @@ impl<'a> SitemapReader<'a> {
     fn close(&mut self, stop: Option<Stop>) {
         let was_text =
             matches!(std::mem::replace(&mut self.format, Format::Ended), Format::Text(_));
-        let warning = |(flaw, text)| (Some(flaw), SitemapItem::Warning(text));
+        let warning = |(flaw, text)| {
+            SitemapItem::Warning(SitemapProblem { flaw: Some(flaw), ..SitemapProblem::new(text) })
+        };
+        let failure = |text| SitemapItem::Failure(SitemapProblem::new(text));
         if was_text && self.good == 0 && stop.is_none() {
             return self.closing.push_back(match self.tally.first(Flaw::NoUrl) {
-                Some(first) => (
-                    None,
-                    SitemapItem::Failure(format!("it is no sitemap: it starts with {first}")),
-                ),
+                Some(first) => failure(format!("it is no sitemap: it starts with {first}")),
                 None => warning((Flaw::Empty, "it is empty".to_owned())),
             });
         }
         self.closing.extend(self.tally.warnings().map(warning));
         self.closing.extend(stop.map(|stop| match stop {
-            Stop::Refused(reason) => (None, SitemapItem::Failure(reason)),
+            Stop::Refused(reason) => failure(reason),
             Stop::Damaged(reason) => warning((Flaw::Damaged, format!("it is damaged: {reason}"))),
         }));
     }
@@ -168,9 +161,7 @@ impl Iterator for SitemapReader<'_> {
                 ending => self.close(ending.err()),
             }
         }
-        let (flaw, item) = self.closing.pop_front()?;
-        self.flaw = flaw;
-        Some(item)
+        self.closing.pop_front()
     }
 }
 

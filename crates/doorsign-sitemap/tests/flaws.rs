@@ -4,15 +4,12 @@ use doorsign_sitemap::{SitemapItem, SitemapReader};
 
 /// Each entry's URL, then the kind of each warning.
 fn read_at(url: Option<&str>, sitemap: impl AsRef<[u8]>) -> Vec<String> {
-    let mut reader = SitemapReader::new(sitemap.as_ref(), url);
-    std::iter::from_fn(|| {
-        Some(match reader.next()? {
-            SitemapItem::Page(entry) | SitemapItem::Sitemap(entry) => entry.url,
-            SitemapItem::Warning(_) => format!("{:?}", reader.flaw().unwrap()),
-            _ => "failure".to_owned(),
-        })
-    })
-    .collect()
+    let brief = |item| match item {
+        SitemapItem::Page(entry) | SitemapItem::Sitemap(entry) => entry.url,
+        SitemapItem::Warning(problem) => format!("{:?}", problem.flaw.unwrap()),
+        _ => "failure".to_owned(),
+    };
+    SitemapReader::new(sitemap.as_ref(), url).map(brief).collect()
 }
 
 fn read(sitemap: impl AsRef<[u8]>) -> Vec<String> {

@@ -95,7 +95,7 @@ pub fn sitemap(url: Option<&str>, bytes: &[u8]) -> Answered {
             SitemapItem::Page(entry) | SitemapItem::Sitemap(entry) => {
                 entries.push(Entry { url: entry.url, lastmod: entry.lastmod, is_sitemap })
             }
-            SitemapItem::Warning(message) => warnings.push(message),
+            SitemapItem::Warning(problem) => warnings.push(problem.message),
             SitemapItem::Failure(why) => {
                 return Err(format!("cannot read the sitemap: {why}").into());
             }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::{Error, Result};
 use doorsign::Dialect;
 use doorsign_gate::{Answer, RobotsFile, Target, without_password};
-use doorsign_sitemap::{SitemapItem, SitemapReader};
+use doorsign_sitemap::{SitemapItem, SitemapProblem, SitemapReader};
 
 use super::{Fetching, LivePage, Pacing};
 use crate::sitemaps::Start;
@@ -45,10 +45,10 @@ impl Pacing {
         SitemapReader::new(input, None).try_for_each(|item| {
             visit(Some(match item {
                 SitemapItem::Sitemap(entry) if follow => {
-                    SitemapItem::Failure(cannot_fetch(&entry.url).to_string())
+                    SitemapItem::Failure(SitemapProblem::new(cannot_fetch(&entry.url)))
                 }
-                SitemapItem::Warning(problem) => SitemapItem::Warning(format!("{name}: {problem}")),
-                SitemapItem::Failure(problem) => SitemapItem::Failure(format!("{name}: {problem}")),
+                SitemapItem::Warning(problem) => SitemapItem::Warning(problem.at(&name)),
+                SitemapItem::Failure(problem) => SitemapItem::Failure(problem.at(&name)),
                 entry => entry,
             }))
         })

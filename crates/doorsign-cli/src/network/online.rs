@@ -6,7 +6,9 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use doorsign::{Agent, Crawler, Dialect};
 use doorsign_gate::Target;
-use doorsign_net::{Answer, FetchError, Gate, GateBuilder, RobotsFile, SitemapItem, Sitemaps};
+use doorsign_net::{
+    Answer, FetchError, Gate, GateBuilder, RobotsFile, SitemapItem, SitemapProblem, Sitemaps,
+};
 use doorsign_page::MAX_PAGE_BYTES;
 use futures_util::FutureExt;
 use tokio::runtime::Runtime;
@@ -60,7 +62,7 @@ impl Pacing {
                 Start::Urls(urls) => {
                     for url in &urls {
                         if let Err(error) = sitemaps.add(url).await {
-                            visit(Some(SitemapItem::Failure(error.to_string())))?;
+                            visit(Some(SitemapItem::Failure(SitemapProblem::new(error))))?;
                         }
                     }
                 }

@@ -24,7 +24,6 @@ use scope::Scope;
 pub use visit::{CrawlEvent, Outcome, Visit};
 use work::Done;
 
-use crate::sitemaps::Found;
 use crate::{Error, Gate, SitemapItem, Sitemaps, error};
 
 /// Walks sites from their start URLs and sitemaps, breadth first, through a [`Gate`]. It sends only
@@ -310,17 +309,22 @@ impl Crawl {
         }
     }
 
-    fn read_sitemap(&mut self, origin: String, sitemaps: Box<Sitemaps>, found: Option<Found>) {
+    fn read_sitemap(
+        &mut self,
+        origin: String,
+        sitemaps: Box<Sitemaps>,
+        found: Option<SitemapItem>,
+    ) {
         let Some(found) = found else {
             if !self.unwalked.contains(&origin) {
                 self.note(|| Entry::Sitemaps(origin));
             }
             return;
         };
-        if matches!(found.item, SitemapItem::Failure(_)) {
+        if matches!(found, SitemapItem::Failure(_)) {
             self.unwalked.insert(origin.clone());
         }
-        match &found.item {
+        match found {
             SitemapItem::Page(entry) => {
                 if let Ok(target) = Target::parse(&entry.url) {
                     self.events.push_back(CrawlEvent::Listed(target.to_string()));
@@ -328,15 +332,7 @@ impl Crawl {
                 }
             }
             SitemapItem::Warning(problem) | SitemapItem::Failure(problem) => {
-                self.events.push_back(CrawlEvent::SitemapProblem(
-                    found.sitemap.clone(),
-                    problem.clone(),
-                    found.flaw,
-                ));
-                if let SitemapItem::Warning(message) | SitemapItem::Failure(message) = found.named()
-                {
-                    self.events.push_back(CrawlEvent::Warning(message));
-                }
+                self.events.push_back(CrawlEvent::SitemapProblem(problem));
             }
             _ => {}
         }

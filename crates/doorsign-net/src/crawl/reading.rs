@@ -52,9 +52,6 @@ impl Crawl {
                 return self.report(Visit { answer: Some(answer), ..visit });
             }
             Err(FetchError::Request(failure)) => return self.report(failed(lead, failure)),
-            Err(FetchError::Failed(reason)) => {
-                return self.report(failed(lead, Failure::new(Default::default(), reason)));
-            }
         };
         // Of a redirect or a broken body, the headers and the start still say whether it may be kept.
         let terms = terms.unwrap_or_default();

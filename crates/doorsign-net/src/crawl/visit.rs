@@ -100,10 +100,9 @@ pub enum CrawlEvent {
     /// A sitemap lists this URL. Its visit follows, or came earlier.
     Listed(String),
     /// A sitemap was damaged or could not be read.
+    SitemapProblem(crate::SitemapProblem),
+    /// Some of a page's links were skipped, as a message.
     Warning(String),
-    /// The same in parts, just before its [`Warning`](Self::Warning): the sitemap, what is wrong,
-    /// and its kind if the sitemap could be read.
-    SitemapProblem(String, String, Option<crate::Flaw>),
     /// The crawl waits for a site, or has followed a start URL to another one, as a sentence.
     Note(String),
     /// The file of [`Crawl::state`](crate::Crawl::state) cannot be written, so the crawl stops.

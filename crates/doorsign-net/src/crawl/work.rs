@@ -7,8 +7,8 @@ use doorsign_gate::Target;
 use doorsign_page::MAX_PAGE_BYTES;
 
 use super::frontier::Lead;
-use crate::sitemaps::{Found, Reason};
-use crate::{Answer, FetchError, Gate, Response, SiteTerms, Sitemaps, StoreError};
+use crate::sitemaps::Reason;
+use crate::{Answer, FetchError, Gate, Response, SiteTerms, SitemapItem, Sitemaps, StoreError};
 
 /// A job that has finished.
 pub(super) enum Done {
@@ -19,7 +19,7 @@ pub(super) enum Done {
     /// By the number of its request.
     Page(usize, Box<Result<Fetched, FetchError>>),
     /// The next item of this origin's sitemaps, or their end.
-    Sitemap(String, Box<Sitemaps>, Option<Found>),
+    Sitemap(String, Box<Sitemaps>, Option<SitemapItem>),
 }
 
 pub(super) struct Fetched {
@@ -82,6 +82,6 @@ pub(super) async fn open_sitemaps(gate: Gate, site: Target) -> Done {
 }
 
 pub(super) async fn read_sitemaps(origin: String, mut sitemaps: Box<Sitemaps>) -> Done {
-    let found = sitemaps.find().await;
+    let found = sitemaps.next().await;
     Done::Sitemap(origin, sitemaps, found)
 }

@@ -111,6 +111,14 @@ impl Gate {
         Err(Failure::too_many_redirects().into())
     }
 
+    /// Fetches `url` politely, but follows no redirect and takes any status for a response.
+    ///
+    /// # Errors
+    /// If the request is refused or fails.
+    pub async fn fetch_hop(&self, url: &str, limit: usize) -> Result<Response, FetchError> {
+        Ok(self.get(&Target::parse(url)?, &Cookies::default(), limit, false).await?.0)
+    }
+
     /// Fetches `url` politely, hop by hop, and reads at most `limit` bytes of its body.
     ///
     /// # Errors

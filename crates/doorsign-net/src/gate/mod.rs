@@ -105,7 +105,8 @@ impl Gate {
         &self.asker.agent
     }
 
-    pub(crate) fn now(&self) -> SystemTime {
+    /// The time of day, by the Gate's [`Clock`].
+    pub fn now(&self) -> SystemTime {
         self.shared.clock.now()
     }
 

@@ -1,4 +1,5 @@
-use doorsign_net::{MAX_SITEMAP_BYTES, SitemapItem, SitemapReader, Sitemaps};
+use doorsign_net::{SitemapItem, Sitemaps};
+use doorsign_sitemap::{MAX_SITEMAP_BYTES, SitemapReader};
 use doorsign_testkit::server::{Fault, Reply, Server, gzip};
 use doorsign_testkit::{files_in, shared};
 
@@ -18,7 +19,7 @@ fn brief(item: SitemapItem) -> String {
 /// Whether it warns of entries that are relative or on another host, and are listed all the same.
 fn is_about_hosts(item: &SitemapItem) -> bool {
     matches!(item, SitemapItem::Warning(warning)
-        if warning.contains("no proper absolute URL") || warning.contains("another host"))
+        if warning.message.contains("no proper absolute URL") || warning.message.contains("another host"))
 }
 
 fn read(sitemap: impl AsRef<[u8]>) -> Vec<String> {

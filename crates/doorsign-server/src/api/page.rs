@@ -32,7 +32,6 @@ enum HeaderValues {
 #[serde(deny_unknown_fields)]
 pub struct PageRequest {
     /// The page's text. Without it and `headers`, `url` is fetched, in the host's turn.
-    #[serde(alias = "html")]
     #[schema(example = "<meta name=robots content=noindex>")]
     body: Option<String>,
     /// The response's headers, by name.

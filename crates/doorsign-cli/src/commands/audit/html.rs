@@ -1,6 +1,6 @@
 //! The audit as one page that loads nothing and runs nothing.
 
-use doorsign_net::Conflict;
+use doorsign_audit::Conflict;
 
 use super::report::{Report, SEVERITIES};
 use crate::terminal::{count, escape_html};

@@ -7,8 +7,9 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use doorsign::Pattern;
+use doorsign_audit::{Audit, LiveAudit};
 use doorsign_gate::{Target, without_password};
-use doorsign_net::{Audit, CrawlEvent, Gate, Outcome};
+use doorsign_net::{CrawlEvent, Gate, Outcome};
 
 use super::crawl::{Extent, drive};
 use super::lint::FailOn;
@@ -67,8 +68,8 @@ pub fn run(args: &Args) -> Result<Status> {
         atomic::check_folder(path)?;
     }
     let gate = args.pacing.builder(OWN_USER_AGENT).build()?;
-    let mut audit = Audit::new(&gate, &start.with_password(), &args.agent)?
-        .exclude(args.exclude.iter().map(Pattern::new));
+    let mut audit =
+        Audit::new(start.clone(), &args.agent).exclude(args.exclude.iter().map(Pattern::new));
     if let Some(draft) = &args.robots {
         audit = audit.draft(args.pacing.fetching.read_robots(draft, None)?.reachable_bytes()?);
     }
@@ -90,12 +91,14 @@ pub fn run(args: &Args) -> Result<Status> {
 }
 
 async fn inspect(args: &Args, start: &Target, gate: &Gate, mut audit: Audit) -> Result<Report> {
-    let (crawl, mut past_limit) = (args.extent.bound(audit.crawl().await?), 0);
+    let mut live = LiveAudit::new(gate, &mut audit);
+    let crawl = args.extent.bound(live.crawl().await?);
+    let mut past_limit = 0;
     let tally = drive(crawl, async |event| {
         let is_past = |outcome| matches!(outcome, Outcome::MaxPages | Outcome::MaxDepth);
         past_limit +=
             usize::from(matches!(&event, CrawlEvent::Visit(visit) if is_past(visit.outcome)));
-        audit.observe(event).await;
+        live.observe(event).await;
         Ok(())
     })
     .await?;
@@ -105,7 +108,7 @@ async fn inspect(args: &Args, start: &Target, gate: &Gate, mut audit: Audit) -> 
     if !was_stopped {
         let gate = if args.own_site { &owners_gate(args, start, gate).await? } else { gate };
         tokio::select! {
-            () = audit.look_further(gate, args.extent.max_pages) => {}
+            () = live.look_further(gate, args.extent.max_pages) => {}
             _ = tokio::signal::ctrl_c() => was_stopped = true,
         }
     }

@@ -2,8 +2,8 @@
 
 use std::io::{self, Write};
 
+use doorsign_audit::Conflict;
 use doorsign_lint::Severity;
-use doorsign_net::Conflict;
 use indexmap::IndexMap;
 use serde_json::json;
 

@@ -92,6 +92,10 @@ pub fn run(args: &Args) -> Result<Status> {
                 terminal::warning(message);
                 return Ok(());
             }
+            CrawlEvent::SitemapProblem(problem) => {
+                terminal::warning(problem);
+                return Ok(());
+            }
             CrawlEvent::StateLost(error) => return Err(error.into()),
             _ => return Ok(()),
         };

@@ -1,13 +1,15 @@
 //! What an audit makes of one response.
 
-use doorsign_gate::{Target, redirect};
+use std::time::SystemTime;
+
+use doorsign_gate::{Failure, FailureKind, Response, Target, redirect};
 use doorsign_page::{Link, Links, Ruling};
+use doorsign_sitemap::{SitemapItem, SitemapReader};
 
 use super::conflict::{
     BLOCKED_ALTERNATE, BLOCKED_CANONICAL, BLOCKED_IMAGE, BLOCKED_RESOURCE, HIDDEN_NOINDEX,
 };
 use super::{Audit, Fate};
-use crate::{Failure, FailureKind, Response, SitemapItem, SitemapReader};
 
 /// The tag or header that refuses. Its line differs from page to page, and so is left out.
 fn refusal(ruling: &Ruling) -> Option<String> {
@@ -41,7 +43,12 @@ impl Fate {
 
 impl Audit {
     /// Judges a response, and gives the URLs to which it would lead the robot.
-    pub(super) fn read(&mut self, asked: &Target, response: &Response) -> (Fate, Vec<Target>) {
+    pub(super) fn read(
+        &mut self,
+        asked: &Target,
+        response: &Response,
+        now: SystemTime,
+    ) -> (Fate, Vec<Target>) {
         let fate = match (redirect(asked, response.status, &response.headers), response.failure()) {
             (Some(Ok(next)), _) => return (Fate::Redirect(next.to_string()), vec![next]),
             (Some(Err(failure)), _) | (None, Some(failure)) => Fate::of_failure(&failure),
@@ -50,7 +57,7 @@ impl Audit {
                 Fate::Broken { why: response.status_line(), is_final: response.status < 500 }
             }
             _ if is_sitemap(&response.body) => Fate::Sitemap,
-            _ => return self.read_page(asked, response).unwrap_or((Fate::Unseen, Vec::new())),
+            _ => return self.read_page(asked, response, now).unwrap_or((Fate::Unseen, Vec::new())),
         };
         (fate, Vec::new())
     }
@@ -59,9 +66,10 @@ impl Audit {
         &mut self,
         asked: &Target,
         response: &Response,
+        now: SystemTime,
     ) -> Result<(Fate, Vec<Target>), doorsign_page::Error> {
         let (url, page) = (asked.as_str(), response.page().url(asked.as_str())?);
-        let permissions = page.permissions(&self.rules.agent, self.gate.now())?;
+        let permissions = page.permissions(&self.rules.agent, now)?;
         let noindex = refusal(&permissions.index);
         let fate = Fate::Page { noindex: noindex.clone(), nofollow: refusal(&permissions.follow) };
         // What a blocked page needs or links to does not matter.

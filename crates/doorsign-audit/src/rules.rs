@@ -1,11 +1,10 @@
 //! A site's robots.txt, as the audited robot reads it.
 
 use doorsign::{Agent, Dialect, Policy, Robots};
-use doorsign_gate::Target;
+use doorsign_gate::{RobotsFile, Target};
 use indexmap::IndexMap;
 
 use super::conflict::{Conflict, ROBOTS_STATUS, ROBOTS_TYPE};
-use crate::RobotsFile;
 
 /// The rule that keeps a robot from a URL.
 pub(super) struct Blocker {
@@ -32,10 +31,6 @@ impl Rules {
         } else {
             agent.clone()
         })
-    }
-
-    pub fn knows(&self, url: &Target) -> bool {
-        self.policies.contains_key(url.origin())
     }
 
     pub fn learn(&mut self, url: &Target, file: &[u8]) {
