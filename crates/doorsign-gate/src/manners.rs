@@ -103,10 +103,9 @@ impl Manners {
     }
 
     /// `feedback`, with its Retry-After under the ceiling.
-    pub fn heard(&self, feedback: Feedback) -> Feedback {
-        let mut heard = feedback;
-        heard.retry_after = feedback.retry_after.map(|wait| wait.min(self.max_retry_after));
-        heard
+    pub fn clamp(&self, mut feedback: Feedback) -> Feedback {
+        feedback.retry_after = feedback.retry_after.map(|wait| wait.min(self.max_retry_after));
+        feedback
     }
 
     /// A stored file under the ceiling, if it was stored under a higher one or none.

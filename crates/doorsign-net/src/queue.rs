@@ -18,7 +18,7 @@ pub(crate) struct Queue {
 }
 
 /// Membership of a queue.
-pub(crate) struct Place<'a> {
+pub(crate) struct Membership<'a> {
     queues: &'a Queues,
     key: &'a str,
     pub queue: Arc<Queue>,
@@ -29,11 +29,11 @@ impl Queues {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn join<'a>(&'a self, key: &'a str) -> Place<'a> {
+    pub fn join<'a>(&'a self, key: &'a str) -> Membership<'a> {
         let mut map = self.map();
         let (queue, members) = map.entry(key.to_owned()).or_default();
         *members += 1;
-        Place { queues: self, key, queue: queue.clone() }
+        Membership { queues: self, key, queue: queue.clone() }
     }
 
     pub fn wake(&self, key: &str) {
@@ -43,7 +43,7 @@ impl Queues {
     }
 }
 
-impl Drop for Place<'_> {
+impl Drop for Membership<'_> {
     fn drop(&mut self) {
         let mut map = self.queues.map();
         match map.get_mut(self.key) {

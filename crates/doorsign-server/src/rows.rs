@@ -17,7 +17,7 @@ const CHUNK: usize = 64 << 10;
 
 /// Stands in an answer where its [`Rows`] go.
 #[derive(Default, Serialize)]
-pub struct Place([u8; 0]);
+pub struct Placeholder([u8; 0]);
 
 pub struct Rows {
     rows: Vec<Box<[u8]>>,
@@ -69,7 +69,7 @@ impl Rows {
         Ok(())
     }
 
-    /// `answer`, with these rows at its [`Place`], which is its field `name`.
+    /// `answer`, with these rows at its [`Placeholder`], which is its field `name`.
     pub fn within(mut self, name: &str, answer: &impl Serialize) -> Result<Response, Problem> {
         let mut head = serde_json::to_vec(answer).expect("an answer has only text for keys");
         // Inside a string, the quotes would be escaped.

@@ -8,7 +8,7 @@ const PLACEHOLDERS: [&str; 6] = ["none", "null", "nil", "undefined", "false", "n
 
 /// Where an entry stands, which says what a relative one can mean.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) enum Place {
+pub(crate) enum EntryKind {
     #[default]
     Text,
     Urlset,
@@ -41,9 +41,9 @@ fn without_doubled_origin(text: &str) -> Option<&str> {
 }
 
 /// The URL, or without a `base` perhaps a path. `None` unless `written` has one meaning.
-pub(crate) fn resolve(written: &str, place: Place, base: Option<&Url>) -> Option<String> {
+pub(crate) fn resolve(written: &str, entry_kind: EntryKind, base: Option<&Url>) -> Option<String> {
     // In a list, a space is more likely a second column than a part of the URL.
-    let has_more = |word| place == Place::Text || after_scheme(word).is_some();
+    let has_more = |word| entry_kind == EntryKind::Text || after_scheme(word).is_some();
     if written.is_empty()
         || written.contains(char::is_control)
         || written.split_whitespace().skip(1).any(has_more)
@@ -67,15 +67,15 @@ pub(crate) fn resolve(written: &str, place: Place, base: Option<&Url>) -> Option
     let Some(base) = base else {
         return written.starts_with('/').then(|| written.to_owned());
     };
-    let has_one_meaning = match place {
+    let has_one_meaning = match entry_kind {
         // A script's message may hold paths of the server's disk.
-        Place::Text => false,
-        Place::Atom => !written.contains(char::is_whitespace),
+        EntryKind::Text => false,
+        EntryKind::Atom => !written.contains(char::is_whitespace),
         _ if written.starts_with('/') => true,
         // `a.html` in `/maps/s.xml` may as well mean `/a.html`. An index stands beside its parts.
         _ => {
             is_relative_path(written)
-                && (place == Place::Index || base.path().rfind('/') == Some(0))
+                && (entry_kind == EntryKind::Index || base.path().rfind('/') == Some(0))
         }
     };
     parse_url(base.join(written).ok().filter(|_| has_one_meaning)?.as_str()).map(String::from)

@@ -7,7 +7,7 @@ use url::Url;
 
 use crate::flaw::Tally;
 use crate::input::{self, Content, Input};
-use crate::location::{Place, parse_url, resolve};
+use crate::location::{EntryKind, parse_url, resolve};
 use crate::xml::XmlEntries;
 use crate::{Flaw, SitemapEntry, SitemapItem, SitemapProblem};
 
@@ -16,7 +16,7 @@ use crate::{Flaw, SitemapEntry, SitemapItem, SitemapProblem};
 pub(super) struct Written {
     pub location: String,
     pub lastmod: Option<String>,
-    pub place: Place,
+    pub entry_kind: EntryKind,
 }
 
 /// Why reading ended early.
@@ -97,18 +97,18 @@ impl<'a> SitemapReader<'a> {
         }
     }
 
-    fn entry(&mut self, Written { location, lastmod, place }: Written) -> Option<SitemapItem> {
+    fn entry(&mut self, Written { location, lastmod, entry_kind }: Written) -> Option<SitemapItem> {
         let location = location.trim();
-        let Some(url) = resolve(location, place, self.base.as_ref()) else {
+        let Some(url) = resolve(location, entry_kind, self.base.as_ref()) else {
             self.tally.note(Flaw::NoUrl, location);
             return None;
         };
         // Atom allows relative links, and any feed may point to other sites.
-        if (url != location || url.starts_with('/')) && place != Place::Atom {
+        if (url != location || url.starts_with('/')) && entry_kind != EntryKind::Atom {
             self.tally.note(Flaw::Mended, location);
         }
         if let Some(base) =
-            self.base.as_ref().filter(|_| !matches!(place, Place::Rss | Place::Atom))
+            self.base.as_ref().filter(|_| !matches!(entry_kind, EntryKind::Rss | EntryKind::Atom))
             && let Some(parsed) = parse_url(&url)
             && (parsed.host(), parsed.port()) != (base.host(), base.port())
         {
@@ -119,7 +119,7 @@ impl<'a> SitemapReader<'a> {
         }
         self.good += 1;
         let entry = SitemapEntry { url, lastmod };
-        Some(if place == Place::Index {
+        Some(if entry_kind == EntryKind::Index {
             SitemapItem::Sitemap(entry)
         } else {
             SitemapItem::Page(entry)

@@ -5,7 +5,7 @@ use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Reader, XmlVersion};
 
 use crate::input::Input;
-use crate::location::Place;
+use crate::location::EntryKind;
 use crate::reader::{Stop, Written};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -68,11 +68,11 @@ impl Entry {
                 jiff::fmt::rfc2822::parse(date)
                     .map_or_else(|_| date.to_owned(), |zoned| zoned.timestamp().to_string())
             }),
-            place: match self.name.to_ascii_lowercase().rsplit(':').next() {
-                Some("sitemap") => Place::Index,
-                Some("item") => Place::Rss,
-                Some("entry") => Place::Atom,
-                _ => Place::Urlset,
+            entry_kind: match self.name.to_ascii_lowercase().rsplit(':').next() {
+                Some("sitemap") => EntryKind::Index,
+                Some("item") => EntryKind::Rss,
+                Some("entry") => EntryKind::Atom,
+                _ => EntryKind::Urlset,
             },
         }
     }
@@ -157,8 +157,9 @@ impl<'a> XmlEntries<'a> {
     }
 
     fn note_damage(&mut self, what: &str) {
-        let place = self.reader.buffer_position();
-        self.damage.get_or_insert_with(|| format!("{what}, near byte {place} of the root element"));
+        let entry_kind = self.reader.buffer_position();
+        self.damage
+            .get_or_insert_with(|| format!("{what}, near byte {entry_kind} of the root element"));
     }
 
     fn entity(&mut self, written: &str) -> Option<Entry> {

@@ -131,8 +131,9 @@ impl End {
     pub fn answer(self) -> Answered {
         let manners = Manners { max_retry_after: span(self.max_retry_after), ..Manners::default() };
         let feedback = self.response.map(|(status, lines)| {
-            let heard = manners.heard(Feedback::of(status, &header_map(&lines), moment(self.now)));
-            self.started_ago.map(span).into_iter().fold(heard, Feedback::started_ago)
+            let feedback =
+                manners.clamp(Feedback::of(status, &header_map(&lines), moment(self.now)));
+            self.started_ago.map(span).into_iter().fold(feedback, Feedback::started_ago)
         });
         Reply::of(
             &self.ledger.change(|turns, number| turns.end(Which::Number(number), feedback))?.1,

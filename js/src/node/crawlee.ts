@@ -9,8 +9,8 @@ import { Gate } from "../gate/gate.js";
 import type { Permit } from "../gate/permit.js";
 import type { Fetch, GateOptions } from "../gate/settings.js";
 import { page } from "../page.js";
-import { Porch } from "./porch.js";
 import type { Context, Crawler, GotOptions } from "./seams.js";
+import { WaitQueue } from "./wait-queue.js";
 
 export interface CrawleeOptions extends GateOptions {
   /** `false` lets `enqueueLinks` follow what a page marks nofollow. */
@@ -98,20 +98,20 @@ export function polite<T extends object>(
   const { nofollow = true, ...own } = options;
   const fetch = crawler.proxyConfiguration && throughProxy(crawler);
   const gate = robot instanceof Gate ? robot : new Gate(robot, { fetch, ...own });
-  const porch = new Porch(crawler, gate);
+  const waitQueue = new WaitQueue(crawler, gate);
   const permits = new WeakMap<object, Permit>();
 
   const handle = crawler._runRequestHandler.bind(crawler);
   crawler._runRequestHandler = async (context) => {
     const { request } = context;
     try {
-      const permit = porch.enter(request);
+      const permit = waitQueue.enter(request);
       permits.set(request, permit);
       permit.start(LONGEST_LAG);
       await handle(context);
     } finally {
       await permits.get(request)?.release();
-      porch.leave(request);
+      waitQueue.leave(request);
     }
   };
 
@@ -129,7 +129,7 @@ export function polite<T extends object>(
       hops.push({ status, headers: lines(headers) });
       try {
         follow(request.url, hops);
-        const permit = await porch.hop(url);
+        const permit = await waitQueue.hop(url);
         permits.set(request, permit);
         permit.start(LONGEST_LAG);
       } catch (error) {

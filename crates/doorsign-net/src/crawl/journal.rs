@@ -24,7 +24,7 @@ struct Header {
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Entry {
+pub(super) enum JournalEntry {
     Found {
         url: String,
         depth: usize,
@@ -38,7 +38,7 @@ pub(super) enum Entry {
     Sitemaps(String),
 }
 
-impl Entry {
+impl JournalEntry {
     pub fn found(lead: &Lead, nofollow: bool) -> Self {
         let Lead { depth, from_public, is_start, .. } = *lead;
         Self::Found {
@@ -63,9 +63,9 @@ pub(super) struct Earlier {
 }
 
 impl Earlier {
-    fn replay(&mut self, entry: Entry) -> Option<()> {
+    fn replay(&mut self, entry: JournalEntry) -> Option<()> {
         match entry {
-            Entry::Found { url, depth, from, from_public, is_start, nofollow } => {
+            JournalEntry::Found { url, depth, from, from_public, is_start, nofollow } => {
                 let target = Target::new(url.parse().ok()?).ok()?;
                 self.starts.extend(is_start.then(|| target.clone()));
                 self.urls.insert(
@@ -82,8 +82,8 @@ impl Earlier {
                     )),
                 );
             }
-            Entry::Done(url) => drop(self.urls.insert(url, None)),
-            Entry::Sitemaps(origin) => self.sitemaps.push(origin),
+            JournalEntry::Done(url) => drop(self.urls.insert(url, None)),
+            JournalEntry::Sitemaps(origin) => self.sitemaps.push(origin),
         }
         Some(())
     }
@@ -114,7 +114,7 @@ impl Journal {
         open().map_err(|error: io::Error| Error::File(path.to_owned(), error.to_string()))
     }
 
-    pub fn write(&mut self, entry: &Entry) {
+    pub fn write(&mut self, entry: &JournalEntry) {
         if let Ok(Err(error)) = self.writer.as_mut().map(|writer| writer.write_all(&line(entry))) {
             self.writer = Err(error);
         }

@@ -19,7 +19,7 @@ use futures_util::stream::FuturesUnordered;
 use http::HeaderMap;
 
 use frontier::{Frontier, Lead, site_name};
-use journal::{Entry, Journal};
+use journal::{Journal, JournalEntry};
 use scope::Scope;
 pub use visit::{CrawlEvent, Outcome, Visit};
 use work::Done;
@@ -317,7 +317,7 @@ impl Crawl {
     ) {
         let Some(found) = found else {
             if !self.unwalked.contains(&origin) {
-                self.note(|| Entry::Sitemaps(origin));
+                self.note(|| JournalEntry::Sitemaps(origin));
             }
             return;
         };
@@ -346,7 +346,7 @@ impl Crawl {
         if !self.frontier.is_new(&lead, doubt) {
             return;
         }
-        self.note(|| Entry::found(&lead, nofollow));
+        self.note(|| JournalEntry::found(&lead, nofollow));
         // Only the caller's passwords are sent, and not one that a page has in a link.
         let entrance = self.entrances.get(lead.target.origin());
         lead.target =

@@ -5,7 +5,7 @@ use std::path::Path;
 use doorsign::Verdict;
 
 use super::frontier::site_name;
-use super::journal::{Entry, Journal};
+use super::journal::{Journal, JournalEntry};
 use super::{Crawl, CrawlEvent, Outcome, Visit};
 use crate::{Error, FailureKind};
 
@@ -57,7 +57,7 @@ impl Crawl {
         Ok(self)
     }
 
-    pub(super) fn note(&mut self, entry: impl FnOnce() -> Entry) {
+    pub(super) fn note(&mut self, entry: impl FnOnce() -> JournalEntry) {
         if let Some(journal) = &mut self.journal {
             journal.write(&entry());
         }
@@ -74,7 +74,7 @@ impl Crawl {
     /// Notes that the caller has dealt with the last visit. A crawl that cannot note that stops.
     pub(super) fn save_progress(&mut self) {
         let Some(url) = self.handed_out.take() else { return };
-        self.note(|| Entry::Done(url));
+        self.note(|| JournalEntry::Done(url));
         self.flush_journal();
     }
 

@@ -234,9 +234,9 @@ impl Gate {
     }
 
     async fn end_permit(&self, host: &str, permit: Which, feedback: Option<Feedback>) {
-        let feedback = feedback.map(|feedback| self.manners().heard(feedback));
+        let feedback = feedback.map(|feedback| self.manners().clamp(feedback));
         if let Some(slowing) =
-            feedback.filter(|heard| heard.is_overloaded() || heard.retry_after().is_some())
+            feedback.filter(|feedback| feedback.is_overloaded() || feedback.retry_after().is_some())
         {
             self.tell(Event::BackOff(host, slowing.retry_after()));
         }

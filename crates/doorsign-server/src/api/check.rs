@@ -18,7 +18,7 @@ use super::fields::{self, AgentName, DialectName};
 use crate::body::Body;
 use crate::limits;
 use crate::problem::Problem;
-use crate::rows::{Place, Rows};
+use crate::rows::{Placeholder, Rows};
 use crate::service::Service;
 
 /// So little is judged where the request is read, which is quicker than handing it to another thread.
@@ -45,7 +45,7 @@ pub struct CheckRequest {
 pub struct CheckAnswer {
     /// One for each URL, in their order.
     #[schema(value_type = Vec<Checked>)]
-    results: Place,
+    results: Placeholder,
     /// The first lines of `robots` that concern the robot and were not understood.
     warnings: Vec<String>,
 }
@@ -66,7 +66,7 @@ pub async fn check(
         None => batch.by_sites().await.map(|()| Vec::new())?,
     };
     let rows = std::mem::replace(&mut *batch.rows(), batch.service.rows());
-    rows.within("results", &CheckAnswer { results: Place::default(), warnings })
+    rows.within("results", &CheckAnswer { results: Placeholder::default(), warnings })
 }
 
 struct Batch {

@@ -14,7 +14,7 @@ use super::fields::{self, AgentName, DialectName};
 use crate::body::Body;
 use crate::limits;
 use crate::problem::Problem;
-use crate::rows::Place;
+use crate::rows::Placeholder;
 use crate::service::Service;
 
 #[derive(Deserialize, ToSchema)]
@@ -38,7 +38,7 @@ pub struct LintRequest {
 pub struct LintAnswer {
     /// In the order of their lines. After fixes, those that are left.
     #[schema(value_type = Vec<Finding>)]
-    findings: Place,
+    findings: Placeholder,
     /// The text after the fixes, if any were asked for.
     fixed: Option<String>,
 }
@@ -59,7 +59,7 @@ pub async fn lint(
         let fixed = fixes.map(|fixes| linter.fix(robots, fixes)).transpose()?;
         let findings = linter.lint(fixed.as_deref().unwrap_or(robots.as_bytes()));
         let fixed = fixed.map(|fixed| String::from_utf8_lossy(&fixed).into_owned());
-        let answer = LintAnswer { findings: Place::default(), fixed };
+        let answer = LintAnswer { findings: Placeholder::default(), fixed };
         rows.with(findings.iter().map(Finding::from))?.within("findings", &answer)
     };
     service.lanes.run(bytes, work).await
@@ -88,7 +88,7 @@ pub struct DiffRequest {
 pub struct DiffAnswer {
     /// Empty if the two files have the same effect.
     #[schema(value_type = Vec<Change>)]
-    changes: Place,
+    changes: Placeholder,
 }
 
 /// What changes between two robots.txt files, by effect
@@ -109,7 +109,8 @@ pub async fn diff(
                 fields::robots_txt("old", &request.old)?,
                 fields::robots_txt("new", &request.new)?,
             );
-        rows.with(Change::all(&diff))?.within("changes", &DiffAnswer { changes: Place::default() })
+        rows.with(Change::all(&diff))?
+            .within("changes", &DiffAnswer { changes: Placeholder::default() })
     };
     service.lanes.run(bytes, work).await
 }

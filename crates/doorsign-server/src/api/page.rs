@@ -17,7 +17,7 @@ use utoipa::ToSchema;
 use super::fields::{self, AgentName, DialectName};
 use crate::body::Body;
 use crate::problem::Problem;
-use crate::rows::{Place, Rows};
+use crate::rows::{Placeholder, Rows};
 use crate::service::Service;
 
 /// A header's value, or its values if it was sent several times.
@@ -55,7 +55,7 @@ pub struct ReadPage {
     #[serde(flatten)]
     page: doorsign_json::Page,
     #[schema(value_type = Vec<Link>)]
-    links: Place,
+    links: Placeholder,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -140,7 +140,7 @@ impl PageRequest {
             agent,
             fields::time(self.at.as_deref())?,
         )?;
-        let read = ReadPage { page: (&answer.permissions).into(), links: Place::default() };
+        let read = ReadPage { page: (&answer.permissions).into(), links: Placeholder::default() };
         rows.with(answer.links().map(Link::from))?
             .within("links", &PageAnswer::Read(Box::new(read)))
     }

@@ -7,7 +7,7 @@ import type { Gate } from "../gate/gate.js";
 import { Permit, Refused } from "../gate/permit.js";
 import type { CrawleeRequest, Crawler } from "./seams.js";
 
-export class Porch {
+export class WaitQueue {
   readonly #crawler: Crawler;
   readonly #gate: Gate;
   /** By id, all that were taken from the queue and are not done with. */
