@@ -5,6 +5,8 @@ import os
 import resource
 import signal
 import sqlite3
+import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -242,3 +244,17 @@ def test_a_file_that_is_not_ours_or_is_newer_is_refused_and_left_untouched(tmp_p
     assert [file.read_bytes() for file in files] == before
     assert sorted(tmp_path.iterdir()) == sorted(files)
     assert "no store" in command("host", "a.example", "--store", f"sqlite:{tmp_path}/x").stderr
+
+
+def test_a_clean_exit_leaves_one_file_even_if_the_gate_is_never_dropped(serve, path):
+    site = serve({"/robots.txt": "User-agent: *\nDisallow: /x"})
+    program = f"""
+import atexit, threading, time
+atexit.register(lambda: gate.check("{site.origin}/x"))
+from doorsign import Gate
+gate = Gate("Bot", store="sqlite:{path}")
+threading.Thread(target=lambda kept: time.sleep(60), args=[gate], daemon=True).start()
+"""
+    subprocess.run([sys.executable, "-c", program], check=True, timeout=30)
+    assert list(path.parent.iterdir()) == [path]
+    assert b"Disallow: /x" in path.read_bytes()

@@ -35,4 +35,10 @@ mod _core {
     use crate::task::Task;
     #[pymodule_export]
     use crate::tools::{diff, fix, lint, listed_urls, main, page, read_sitemap};
+
+    #[pymodule_init]
+    fn init(_module: &pyo3::Bound<'_, pyo3::types::PyModule>) -> pyo3::PyResult<()> {
+        crate::process::close_stores_at_exit();
+        Ok(())
+    }
 }

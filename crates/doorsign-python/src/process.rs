@@ -78,6 +78,19 @@ impl<T> Drop for Local<T> {
     }
 }
 
+/// Closes the stores' files once the interpreter has finished. `atexit` would be too early, since
+/// other handlers and finalizers may still use a Gate.
+pub fn close_stores_at_exit() {
+    extern "C" fn close() {
+        doorsign_net::store::close_files_at_exit();
+    }
+    // SAFETY: `close` calls nothing of Python's, and an extension module is never unloaded.
+    #[expect(unsafe_code)]
+    unsafe {
+        pyo3::ffi::Py_AtExit(Some(close));
+    }
+}
+
 thread_local!(static CLOSED_FILES: RefCell<Option<Box<dyn Any>>> = RefCell::default());
 
 #[pyfunction]

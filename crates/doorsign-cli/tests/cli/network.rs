@@ -50,6 +50,20 @@ fn no_command_prints_or_archives_a_password() {
     assert!(site.seen().iter().all(|seen| seen.header("authorization").is_some()));
 }
 
+#[test]
+fn a_clean_exit_leaves_a_store_as_one_file() {
+    let site = Server::with_robots(Reply::ok("User-agent: *\nDisallow: /x"));
+    for line in [&["check"][..], &["page"], &["crawl", "--delay", "0"]].repeat(5) {
+        let folder = tempfile::tempdir().unwrap();
+        let store = folder.path().join("store");
+        doorsign(
+            &[line, &[&site.url("/"), "--store", &format!("sqlite:{}", store.display())]].concat(),
+        );
+        assert!(String::from_utf8_lossy(&std::fs::read(&store).unwrap()).contains("Disallow: /x"));
+        assert_eq!(doorsign_testkit::files_in(folder.path()), [store], "{line:?}");
+    }
+}
+
 fn check_through(variable: &str, proxy: &str, url: &str) -> std::process::Output {
     Command::new(BINARY).env_clear().env(variable, proxy).args(["check", url]).output().unwrap()
 }

@@ -16,7 +16,7 @@ pub(crate) use cache::{ByteCache, Weighed, byte_cache};
 pub(crate) use ledger::Ledger;
 pub(crate) use memory::MemoryStore;
 #[cfg(feature = "sqlite")]
-pub use sqlite::close_files;
+pub use sqlite::{close_files, close_files_at_exit};
 
 use crate::{Error, Store};
 

@@ -43,6 +43,18 @@ pub fn close_files() -> Box<dyn std::any::Any> {
     Box::new(files)
 }
 
+/// Folds every store's `-wal` file into the store, and closes it for good. Call it last in a process
+/// that may exit without dropping its Gates: any later use of a store's file blocks for ever.
+pub fn close_files_at_exit() {
+    let mut files = files();
+    for connection in files.values_mut().filter_map(|shared| shared.connection.take()) {
+        // Closing does this only for the last user, and two that close at once may both leave it.
+        let _ = connection.execute_batch("PRAGMA wal_checkpoint(PASSIVE)");
+    }
+    // The lock stays taken, so that no task that still runs opens a file again.
+    std::mem::forget(files);
+}
+
 pub(super) fn micros(time: SystemTime) -> i64 {
     time.duration_since(UNIX_EPOCH).unwrap_or_default().as_micros().try_into().unwrap_or(i64::MAX)
 }

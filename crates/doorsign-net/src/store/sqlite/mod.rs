@@ -8,8 +8,8 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use doorsign_gate::Target;
-pub use file::close_files;
 use file::{StoreFile, micros};
+pub use file::{close_files, close_files_at_exit};
 use rusqlite::{Connection, OptionalExtension, TransactionBehavior, params};
 
 use super::timed::{TimedPace, millis};
