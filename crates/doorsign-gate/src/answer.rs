@@ -80,7 +80,7 @@ impl Site {
             let wait = |cause| Override::Later(cause, time + StoreError::RETRY);
             match file.failure_kind() {
                 Some(FailureKind::Store) => Some(wait(Cause::StoreUnavailable)),
-                Some(FailureKind::Local) => Some(wait(Cause::LocalFault)),
+                Some(FailureKind::Local | FailureKind::Proxy) => Some(wait(Cause::LocalFault)),
                 _ if file.is_unreachable() => {
                     Some(Override::Later(Cause::RobotsUnreachable, file.fresh_until))
                 }

@@ -31,6 +31,8 @@ pub enum FailureKind {
     PrivateAddress,
     /// This machine is at fault, as when it is out of file descriptors. It says nothing of the site.
     Local,
+    /// Our own proxy cannot be reached, or turns us away. It says nothing of the site.
+    Proxy,
     /// The shared store cannot be used. It says nothing of the site.
     Store,
     /// Anything else.
@@ -71,7 +73,7 @@ impl Failure {
 
     /// Whether the fault is ours, and so must not be kept as the site's.
     pub fn is_ours(&self) -> bool {
-        matches!(self.kind, FailureKind::Local | FailureKind::Store)
+        matches!(self.kind, FailureKind::Local | FailureKind::Proxy | FailureKind::Store)
     }
 
     pub(crate) fn message(&self) -> &str {

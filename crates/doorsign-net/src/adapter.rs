@@ -9,7 +9,7 @@ use http::{Extensions, HeaderValue, Method, header};
 use reqwest::{Request, Response};
 use reqwest_middleware::{ClientWithMiddleware, Middleware, Next};
 
-use crate::http::{Addresses, exchange, tolerant};
+use crate::http::{Addresses, ProxySource, exchange, tolerant};
 use crate::{Failure, FetchError, Gate, Transport};
 
 impl Gate {
@@ -26,11 +26,13 @@ impl Gate {
     /// # Errors
     /// If reqwest cannot build the client.
     pub fn wrap(&self, builder: reqwest::ClientBuilder) -> reqwest::Result<ClientWithMiddleware> {
-        let client = tolerant(builder).user_agent(self.user_agent().clone()).build()?;
+        let (client, proxies) =
+            ProxySource::build(tolerant(builder).user_agent(self.user_agent().clone()))?;
         let transport = CallersClient {
             client: client.clone(),
             timeout: self.timeout(),
             addresses: self.addresses().clone(),
+            proxies,
         };
         Ok(reqwest_middleware::ClientBuilder::new(client)
             .with(Polite(self.with_transport(transport)))
@@ -42,6 +44,7 @@ struct CallersClient {
     client: reqwest::Client,
     timeout: Duration,
     addresses: Arc<Addresses>,
+    proxies: ProxySource,
 }
 
 #[async_trait]
@@ -52,7 +55,7 @@ impl Transport for CallersClient {
         }
         // That client may decode gzip itself, and would drop all but the first member.
         request.headers.insert(header::ACCEPT_ENCODING, HeaderValue::from_static("identity"));
-        exchange(&self.client, request, self.timeout, &self.addresses).await
+        exchange(&self.client, request, self.timeout, &self.addresses, &self.proxies).await
     }
 
     async fn leads_to_private(&self, url: &url::Url) -> bool {

@@ -84,6 +84,19 @@ fn a_proxy_setting_that_cannot_be_read_is_an_error() {
     assert_eq!(site.paths(), [""; 0]);
 }
 
+#[test]
+fn a_proxy_that_is_down_is_no_outage_of_the_site() {
+    let site = Server::with_robots(Reply::status(404));
+    let closed = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    for (variable, scheme) in [("HTTP_PROXY", "http"), ("ALL_PROXY", "socks5h")] {
+        let ran =
+            check_through(variable, &format!("{scheme}://me:hunter2@{closed}"), &site.url("/"));
+        let said = String::from_utf8_lossy(&[ran.stdout, ran.stderr].concat()).into_owned();
+        assert_eq!(ran.status.code(), Some(2), "{said}");
+        assert!(said.contains("our proxy") && !said.contains("hunter2"), "{said}");
+    }
+}
+
 fn skip_head(socket: &TcpStream) {
     BufReader::new(socket)
         .lines()

@@ -25,7 +25,10 @@ impl Gate {
         loop {
             let started = Instant::now();
             match self.transport.send(request.clone()).await {
-                Err(failure) if failure.is_ours() && first_try.elapsed() < LONGEST_SHORTAGE => {
+                Err(failure)
+                    if failure.kind() == FailureKind::Local
+                        && first_try.elapsed() < LONGEST_SHORTAGE =>
+                {
                     sleep(SHORTAGE_PAUSE).await
                 }
                 mut result => {

@@ -7,6 +7,7 @@ use hyper_util::client::proxy::matcher::Matcher;
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
 use url::Url;
 
+use super::proxy::Proxy;
 use crate::{Error, Failure};
 
 /// Tells public addresses from private ones, behind a proxy or not.
@@ -44,7 +45,11 @@ impl Addresses {
 
     /// A proxy resolves names itself, so then only the URL's text can be judged.
     pub(crate) fn is_proxied(&self, url: &Url) -> bool {
-        url.as_str().parse().is_ok_and(|uri| self.proxies.intercept(&uri).is_some())
+        self.proxy_for(url).is_some()
+    }
+
+    pub(super) fn proxy_for(&self, url: &Url) -> Option<Proxy> {
+        Proxy::new(&self.proxies.intercept(&url.as_str().parse().ok()?)?.uri().to_string())
     }
 
     pub(crate) fn is_plainly_private(&self, url: &Url) -> bool {

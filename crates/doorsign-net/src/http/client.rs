@@ -11,9 +11,10 @@ use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
 use url::{Position, Url};
 
-use super::failure::{describe, explain};
+use super::failure::describe;
+use super::proxy::{blame, proxy_failure};
 use super::sockets::{IDLE_TIME, KeptOpen};
-use super::{Addresses, Transport};
+use super::{Addresses, ProxySource, Transport};
 use crate::{Ending, Error, Failure, FailureKind, Request, Response};
 
 /// Browsers limit the size of a response's head, as hyper does, but not the number of its lines.
@@ -109,9 +110,18 @@ pub(crate) async fn exchange(
     request: Request,
     timeout: Duration,
     addresses: &Addresses,
+    proxies: &ProxySource,
 ) -> Result<Response, Failure> {
+    let proxy = proxies.proxy_for(&request.url, addresses);
+    let proxy = proxy.as_ref();
     let sending = client.get(request.url.clone()).headers(request.headers).timeout(timeout).send();
-    let mut incoming = sending.await.map_err(|error| explain(error, timeout))?;
+    let mut incoming = match sending.await {
+        Ok(incoming) => incoming,
+        Err(error) => return Err(blame(error, &request.url, proxy, timeout).await),
+    };
+    if incoming.status() == 407 && proxy.is_some_and(|proxy| proxy.relays(&request.url)) {
+        return Err(proxy_failure(format_args!("HTTP {}", incoming.status())));
+    }
     let (status, peer) = (incoming.status().as_u16(), incoming.remote_addr().map(|peer| peer.ip()));
     let mut response = Response::new(request.url, status, incoming.headers().clone(), Vec::new());
     response.from_public = addresses.is_from_public(&response.url, peer);
@@ -119,7 +129,11 @@ pub(crate) async fn exchange(
         match incoming.chunk().await {
             Ok(Some(chunk)) => response.body.extend_from_slice(&chunk),
             Ok(None) => break Ending::Whole,
-            Err(error) => break Ending::Broken(explain(error, timeout)),
+            Err(error) => match blame(error, &response.url, proxy, timeout).await {
+                // What arrived must not be archived as all that the site sent.
+                failure if failure.kind() == FailureKind::Proxy => return Err(failure),
+                failure => break Ending::Broken(failure),
+            },
         }
         if response.body.len() > request.limit {
             break Ending::PastLimit;
@@ -132,7 +146,8 @@ pub(crate) async fn exchange(
 impl Transport for HttpClient {
     async fn send(&self, mut request: Request) -> Result<Response, Failure> {
         request.headers.entry(header::ACCEPT_ENCODING).or_insert(HeaderValue::from_static("gzip"));
-        exchange(self.client(&request)?, request, self.timeout, &self.addresses).await
+        let client = self.client(&request)?;
+        exchange(client, request, self.timeout, &self.addresses, &ProxySource::Environment).await
     }
 
     async fn leads_to_private(&self, url: &Url) -> bool {

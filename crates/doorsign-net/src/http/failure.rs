@@ -10,7 +10,6 @@ use super::sockets;
 use crate::{Failure, FailureKind};
 
 pub(super) fn explain(error: reqwest::Error, timeout: Duration) -> Failure {
-    let error = error.without_url();
     let has = |test: &dyn Fn(&(dyn Error + 'static)) -> bool| causes(&error).any(test);
     let tls = causes(&error).find_map(|cause| cause.downcast_ref::<rustls::Error>());
     if let Some(failure) = causes(&error).find_map(|cause| cause.downcast_ref::<Failure>()) {
@@ -45,7 +44,9 @@ pub(super) fn explain(error: reqwest::Error, timeout: Duration) -> Failure {
 }
 
 /// An `io::Error` does not give the error that it wraps as its source.
-fn causes<'a>(error: &'a (dyn Error + 'static)) -> impl Iterator<Item = &'a (dyn Error + 'static)> {
+pub(super) fn causes<'a>(
+    error: &'a (dyn Error + 'static),
+) -> impl Iterator<Item = &'a (dyn Error + 'static)> {
     std::iter::successors(Some(error), |&error| match error.downcast_ref::<io::Error>() {
         Some(io) => io.get_ref().map(|inner| inner as &dyn Error),
         None => error.source(),

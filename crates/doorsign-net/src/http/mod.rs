@@ -3,6 +3,7 @@
 mod addresses;
 mod client;
 mod failure;
+mod proxy;
 mod sockets;
 
 use async_trait::async_trait;
@@ -11,6 +12,7 @@ use url::Url;
 
 pub use addresses::Addresses;
 pub(crate) use client::{HttpClient, exchange, tolerant};
+pub(crate) use proxy::ProxySource;
 pub(crate) use sockets::most_in_flight;
 
 use crate::{Failure, Request, Response};

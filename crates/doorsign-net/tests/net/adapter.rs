@@ -4,7 +4,7 @@ use doorsign_testkit::server::{Reply, Server};
 
 use crate::{BLOCK_X, PUBLIC, USER_AGENT, gate, gate_with_a_public_address};
 
-fn refusal(result: reqwest_middleware::Result<reqwest::Response>) -> FetchError {
+pub fn refusal(result: reqwest_middleware::Result<reqwest::Response>) -> FetchError {
     let Err(reqwest_middleware::Error::Middleware(error)) = result else {
         panic!("it was not refused")
     };

@@ -6,6 +6,7 @@ mod crawl;
 mod crawl_state;
 mod fake_web;
 mod pacing;
+mod proxy;
 mod real_web;
 mod simulation;
 mod sitemaps;
