@@ -106,5 +106,6 @@ pub fn answer(question: Question, bytes: &[u8]) -> Answered {
         Question::Edit(edits) => edits.editor()?.apply(bytes)?,
         Question::Create(edits) => edits.editor()?.create(),
     };
-    Reply::with_bytes(&edited.notes, edited.file)
+    let notes: Vec<_> = edited.notes.iter().map(ToString::to_string).collect();
+    Reply::with_bytes(&notes, edited.file)
 }

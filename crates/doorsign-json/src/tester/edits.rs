@@ -106,7 +106,7 @@ impl Edit {
             None => (File::new(Vec::new()), editor.create()),
         };
         let notes = edited
-            .note_phrases
+            .notes
             .iter()
             .map(|note| json!({"text": note.to_string(), "phrase": Phrase::from(note)}));
         let notes: Value = notes.collect();

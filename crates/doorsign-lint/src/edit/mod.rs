@@ -46,16 +46,13 @@ pub struct Editor {
 
 /// An edited file.
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
 pub struct Edited {
     /// Its bytes.
     pub file: Vec<u8>,
     /// Where the edit does less than it may seem to, as sentences.
-    pub notes: Vec<String>,
-    /// What `notes` were made from.
-    #[cfg_attr(feature = "serde", serde(skip))]
-    pub note_phrases: Vec<Phrase>,
+    pub notes: Vec<Phrase>,
 }
 
 impl Editor {
@@ -228,11 +225,7 @@ impl Editor {
         {
             notes.push(MIXED_ENCODINGS.into());
         }
-        Ok(Edited {
-            notes: notes.iter().map(Phrase::to_string).collect(),
-            note_phrases: notes,
-            file,
-        })
+        Ok(Edited { notes, file })
     }
 
     fn edit_every_group(&self, document: &mut Document) -> Result<(), Error> {

@@ -90,7 +90,7 @@ fn schedules_are_written_in_utc_and_signals_keep_what_else_they_say() {
 fn a_note_names_the_robots_that_a_new_rule_misses() {
     let edited =
         Editor::new().disallow("/b").unwrap().apply("User-agent: Foo\nDisallow: /a\n").unwrap();
-    assert!(edited.notes[0].starts_with("/b is still open to Foo"));
+    assert!(edited.notes[0].to_string().starts_with("/b is still open to Foo"));
 }
 
 #[test]
@@ -119,9 +119,13 @@ fn a_use_is_no_robot_and_a_block_says_whom_it_misses() {
     let notes =
         |editor: Result<Editor, Error>, file: &[u8]| editor.unwrap().apply(file).unwrap().notes;
     let file = b"User-agent: Foo\nAllow: /\n# caf\xE9\n";
-    assert!(notes(Editor::new().block("*"), file)[0].starts_with("/ is still open to Foo"));
+    assert!(
+        notes(Editor::new().block("*"), file)[0].to_string().starts_with("/ is still open to Foo")
+    );
     assert!(notes(Editor::new().block("*").unwrap().admit("Foo"), file).is_empty());
-    assert!(notes(Editor::new().disallow("/é"), file).last().unwrap().contains("UTF-8"));
+    assert!(
+        notes(Editor::new().disallow("/é"), file).last().unwrap().to_string().contains("UTF-8")
+    );
 }
 
 #[test]
