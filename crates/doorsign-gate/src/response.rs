@@ -32,14 +32,12 @@ pub struct Request {
 
 impl Request {
     /// A request for `target`, with its password if it has one.
-    #[doc(hidden)]
     pub fn new(target: &Target, limit: usize) -> Self {
         let headers = target.credentials().cloned().unwrap_or_default();
         Self { url: target.url().clone(), headers, limit, public_only: false }
     }
 
     /// Whether it carries a password, or other headers of the caller's that may be secret.
-    #[doc(hidden)]
     pub fn is_signed_in(&self) -> bool {
         self.headers.values().any(|value| value.is_sensitive())
     }
@@ -93,11 +91,6 @@ impl Response {
     /// "HTTP 503 Service Unavailable"
     pub fn status_line(&self) -> String {
         status_line(self.status)
-    }
-
-    /// Why the body is not all there, if it is not.
-    pub fn flaw(&self) -> Option<String> {
-        self.body_failure().map(|failure| failure.to_string())
     }
 
     pub(crate) fn body_failure(&self) -> Option<Failure> {

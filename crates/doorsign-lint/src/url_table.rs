@@ -2,8 +2,8 @@
 
 use csv::StringRecord;
 use doorsign::complete_url;
+use doorsign::syntax::after_authority;
 
-use crate::engine::after_authority;
 use doorsign_io::TableLayout;
 
 use crate::TableError;

@@ -7,16 +7,16 @@ use url::Url;
 
 use crate::flaw::Tally;
 use crate::input::{self, Content, Input};
-use crate::location::{Place, parse_url, resolve};
+use crate::location::{EntryKind, parse_url, resolve};
 use crate::xml::XmlEntries;
-use crate::{Flaw, SitemapEntry, SitemapItem};
+use crate::{Flaw, SitemapEntry, SitemapItem, SitemapProblem};
 
 /// An entry as the file has it.
 #[derive(Default)]
 pub(super) struct Written {
     pub location: String,
     pub lastmod: Option<String>,
-    pub place: Place,
+    pub entry_kind: EntryKind,
 }
 
 /// Why reading ended early.
@@ -56,8 +56,7 @@ pub struct SitemapReader<'a> {
     good: usize,
     tally: Tally,
     /// What is told after the last entry.
-    closing: VecDeque<(Option<Flaw>, SitemapItem)>,
-    flaw: Option<Flaw>,
+    closing: VecDeque<SitemapItem>,
 }
 
 impl<'a> SitemapReader<'a> {
@@ -69,13 +68,7 @@ impl<'a> SitemapReader<'a> {
             good: 0,
             tally: Tally::default(),
             closing: VecDeque::new(),
-            flaw: None,
         }
-    }
-
-    /// If the last item was a warning, its kind.
-    pub fn flaw(&self) -> Option<Flaw> {
-        self.flaw
     }
 
     fn next_written(&mut self) -> Result<Option<Written>, Stop> {
@@ -104,18 +97,18 @@ impl<'a> SitemapReader<'a> {
         }
     }
 
-    fn entry(&mut self, Written { location, lastmod, place }: Written) -> Option<SitemapItem> {
+    fn entry(&mut self, Written { location, lastmod, entry_kind }: Written) -> Option<SitemapItem> {
         let location = location.trim();
-        let Some(url) = resolve(location, place, self.base.as_ref()) else {
+        let Some(url) = resolve(location, entry_kind, self.base.as_ref()) else {
             self.tally.note(Flaw::NoUrl, location);
             return None;
         };
         // Atom allows relative links, and any feed may point to other sites.
-        if (url != location || url.starts_with('/')) && place != Place::Atom {
+        if (url != location || url.starts_with('/')) && entry_kind != EntryKind::Atom {
             self.tally.note(Flaw::Mended, location);
         }
         if let Some(base) =
-            self.base.as_ref().filter(|_| !matches!(place, Place::Rss | Place::Atom))
+            self.base.as_ref().filter(|_| !matches!(entry_kind, EntryKind::Rss | EntryKind::Atom))
             && let Some(parsed) = parse_url(&url)
             && (parsed.host(), parsed.port()) != (base.host(), base.port())
         {
@@ -126,7 +119,7 @@ impl<'a> SitemapReader<'a> {
         }
         self.good += 1;
         let entry = SitemapEntry { url, lastmod };
-        Some(if place == Place::Index {
+        Some(if entry_kind == EntryKind::Index {
             SitemapItem::Sitemap(entry)
         } else {
             SitemapItem::Page(entry)
@@ -136,19 +129,19 @@ impl<'a> SitemapReader<'a> {
     fn close(&mut self, stop: Option<Stop>) {
         let was_text =
             matches!(std::mem::replace(&mut self.format, Format::Ended), Format::Text(_));
-        let warning = |(flaw, text)| (Some(flaw), SitemapItem::Warning(text));
+        let warning = |(flaw, text)| {
+            SitemapItem::Warning(SitemapProblem { flaw: Some(flaw), ..SitemapProblem::new(text) })
+        };
+        let failure = |text| SitemapItem::Failure(SitemapProblem::new(text));
         if was_text && self.good == 0 && stop.is_none() {
             return self.closing.push_back(match self.tally.first(Flaw::NoUrl) {
-                Some(first) => (
-                    None,
-                    SitemapItem::Failure(format!("it is no sitemap: it starts with {first}")),
-                ),
+                Some(first) => failure(format!("it is no sitemap: it starts with {first}")),
                 None => warning((Flaw::Empty, "it is empty".to_owned())),
             });
         }
         self.closing.extend(self.tally.warnings().map(warning));
         self.closing.extend(stop.map(|stop| match stop {
-            Stop::Refused(reason) => (None, SitemapItem::Failure(reason)),
+            Stop::Refused(reason) => failure(reason),
             Stop::Damaged(reason) => warning((Flaw::Damaged, format!("it is damaged: {reason}"))),
         }));
     }
@@ -168,9 +161,7 @@ impl Iterator for SitemapReader<'_> {
                 ending => self.close(ending.err()),
             }
         }
-        let (flaw, item) = self.closing.pop_front()?;
-        self.flaw = flaw;
-        Some(item)
+        self.closing.pop_front()
     }
 }
 

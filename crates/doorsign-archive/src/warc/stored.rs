@@ -63,9 +63,8 @@ impl Stored {
         line_ends: &mut usize,
     ) -> io::Result<Option<Self>> {
         let (version, fields) = read_head(input)?;
-        if !version.starts_with("WARC/")
-            && !("WARC/".starts_with(&version) && input.fill_buf()?.is_empty())
-        {
+        let is_torn = "WARC/".starts_with(&version) && input.fill_buf()?.is_empty();
+        if !version.starts_with("WARC/") && !is_torn {
             return Err(io::Error::other(NoRecord));
         }
         let unfinished =

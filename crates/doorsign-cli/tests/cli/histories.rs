@@ -48,7 +48,7 @@ fn opinions(history: &[u8]) -> (Value, i32, Value) {
 
 #[test]
 fn watch_logs_and_filter_agree() {
-    let cases: [(&[(u8, &str, &str)], _); 10] = [
+    let cases: [(&[_], _); 10] = [
         (&[(1, ROBOTS, SHUT)], ("file", 1, "disallow")),
         (&[(1, ROBOTS, SHUT), (5, ROBOTS, OPEN)], ("file", 0, "allow")),
         (&[(5, ROBOTS, SHUT), (1, ROBOTS, OPEN)], ("file", 1, "disallow")),

@@ -50,6 +50,20 @@ fn no_command_prints_or_archives_a_password() {
     assert!(site.seen().iter().all(|seen| seen.header("authorization").is_some()));
 }
 
+#[test]
+fn a_clean_exit_leaves_a_store_as_one_file() {
+    let site = Server::with_robots(Reply::ok("User-agent: *\nDisallow: /x"));
+    for line in [&["check"][..], &["page"], &["crawl", "--delay", "0"]].repeat(5) {
+        let folder = tempfile::tempdir().unwrap();
+        let store = folder.path().join("store");
+        doorsign(
+            &[line, &[&site.url("/"), "--store", &format!("sqlite:{}", store.display())]].concat(),
+        );
+        assert!(String::from_utf8_lossy(&std::fs::read(&store).unwrap()).contains("Disallow: /x"));
+        assert_eq!(doorsign_testkit::files_in(folder.path()), [store], "{line:?}");
+    }
+}
+
 fn check_through(variable: &str, proxy: &str, url: &str) -> std::process::Output {
     Command::new(BINARY).env_clear().env(variable, proxy).args(["check", url]).output().unwrap()
 }
@@ -68,6 +82,19 @@ fn a_proxy_setting_that_cannot_be_read_is_an_error() {
         );
     }
     assert_eq!(site.paths(), [""; 0]);
+}
+
+#[test]
+fn a_proxy_that_is_down_is_no_outage_of_the_site() {
+    let site = Server::with_robots(Reply::status(404));
+    let closed = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    for (variable, scheme) in [("HTTP_PROXY", "http"), ("ALL_PROXY", "socks5h")] {
+        let ran =
+            check_through(variable, &format!("{scheme}://me:hunter2@{closed}"), &site.url("/"));
+        let said = String::from_utf8_lossy(&[ran.stdout, ran.stderr].concat()).into_owned();
+        assert_eq!(ran.status.code(), Some(2), "{said}");
+        assert!(said.contains("our proxy") && !said.contains("hunter2"), "{said}");
+    }
 }
 
 fn skip_head(socket: &TcpStream) {

@@ -1,10 +1,10 @@
 //! Reading the table, as spreadsheets and people save it.
 
 use csv::ByteRecord;
+use doorsign::syntax::{Line, Text};
 use doorsign::{MAX_ROBOTS_BYTES, Verdict, excerpt};
 
 use super::Expectation;
-use crate::engine::{Line, Text};
 use doorsign_io::TableLayout;
 
 /// Why a table could not be read. Lines count from 1.

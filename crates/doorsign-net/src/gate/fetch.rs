@@ -25,7 +25,10 @@ impl Gate {
         loop {
             let started = Instant::now();
             match self.transport.send(request.clone()).await {
-                Err(failure) if failure.is_ours() && first_try.elapsed() < LONGEST_SHORTAGE => {
+                Err(failure)
+                    if failure.kind() == FailureKind::Local
+                        && first_try.elapsed() < LONGEST_SHORTAGE =>
+                {
                     sleep(SHORTAGE_PAUSE).await
                 }
                 mut result => {
@@ -109,6 +112,14 @@ impl Gate {
                 (onward?.signed_in_like(first), from_public || response.from_public);
         }
         Err(Failure::too_many_redirects().into())
+    }
+
+    /// Fetches `url` politely, but follows no redirect and takes any status for a response.
+    ///
+    /// # Errors
+    /// If the request is refused or fails.
+    pub async fn fetch_hop(&self, url: &str, limit: usize) -> Result<Response, FetchError> {
+        Ok(self.get(&Target::parse(url)?, &Cookies::default(), limit, false).await?.0)
     }
 
     /// Fetches `url` politely, hop by hop, and reads at most `limit` bytes of its body.

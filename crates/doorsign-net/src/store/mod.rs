@@ -16,11 +16,14 @@ pub(crate) use cache::{ByteCache, Weighed, byte_cache};
 pub(crate) use ledger::Ledger;
 pub(crate) use memory::MemoryStore;
 #[cfg(feature = "sqlite")]
-pub use sqlite::close_files;
+pub use sqlite::{close_files, close_files_at_exit};
 
 use crate::{Error, Store};
 
 /// The store at a URL. A server is connected to when it is first used.
+///
+/// # Errors
+/// If the URL is malformed, the build lacks that store, or its file cannot be used.
 pub fn open(url: &str) -> Result<Arc<dyn Store>, Error> {
     match url.split_once(':').ok_or(Error::Store)? {
         ("sqlite", "") => Err(Error::Store),
