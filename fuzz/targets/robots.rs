@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use doorsign::syntax::{Key, Outline};
+use doorsign::syntax::{Key, Outline, Record};
 use doorsign::{Agent, Dialect, Pattern, Policy, Robots};
 
 /// Tries every place for every star.
@@ -28,13 +28,19 @@ fn deciding_line(file: &[u8], agent: &Agent, dialect: Dialect, path: &[u8]) -> O
     let outline = Outline::read(file, dialect);
     let selection = outline.select(agent);
     let canonical = |written| Pattern::new(written).as_str().as_bytes().to_vec();
-    let rules = outline.rules(&selection).map(|rule| (canonical(outline.value(rule)), rule));
+    let is_yandex = dialect == Dialect::Yandex;
+    let lifts =
+        |rule: &Record| is_yandex && rule.key == Key::Disallow && outline.value(rule).is_empty();
+    let rules = outline
+        .rules(&selection)
+        .map(|rule| (canonical(if lifts(rule) { b"/" } else { outline.value(rule) }), rule));
     let matching = rules
         .filter(|(pattern, _)| matches!(pattern[..], [b'/' | b'*', ..]) && matches(pattern, path));
-    let strength = |pattern: &[u8], key| {
-        (dialect != Dialect::Baidu).then_some((pattern.len(), key == Key::Allow))
+    let strength = |pattern: &[u8], rule: &Record| {
+        let length = pattern.iter().filter(|byte| !(is_yandex && b"*$".contains(byte))).count();
+        (dialect != Dialect::Baidu).then_some((length, rule.key == Key::Allow || lifts(rule)))
     };
-    let best = matching.max_by_key(|(pattern, rule)| (strength(pattern, rule.key), !rule.line));
+    let best = matching.max_by_key(|(pattern, rule)| (strength(pattern, rule), !rule.line));
     best.map(|(_, rule)| rule.line)
 }
 

@@ -23,6 +23,8 @@ export interface Edits {
   requestRate?: string;
   visitTime?: string;
   usage?: Partial<Record<Use, boolean>>;
+  /** Writes `usage` as a Content-Usage line too. */
+  contentUsage?: boolean;
 }
 
 const owner = /* @__PURE__ */ new Module(load);
@@ -66,7 +68,15 @@ export function diff(
 
 function checked(edits: Edits): Edits {
   const lists = ["block", "admit", "disallow", "allow", "remove", "sitemaps"] as const;
-  settings(edits, ["agent", ...lists, "crawlDelay", "requestRate", "visitTime", "usage"]);
+  settings(edits, [
+    "agent",
+    ...lists,
+    "crawlDelay",
+    "requestRate",
+    "visitTime",
+    "usage",
+    "contentUsage",
+  ]);
   for (const name of lists) strings(edits[name] ?? [], name);
   const { crawlDelay = 0 } = edits;
   if (typeof crawlDelay !== "number") throw wrongType("crawlDelay", "a number", crawlDelay);

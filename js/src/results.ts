@@ -1,7 +1,7 @@
 // What the calls return. The fields are those of the command's JSON, in camel case.
 
 export type Verdict = "allow" | "disallow" | "wait" | "unreachable" | "invalid";
-export type Dialect = "standard" | "rfc9309" | "google" | "baidu" | "lenient" | "auto";
+export type Dialect = "standard" | "rfc9309" | "google" | "baidu" | "yandex" | "lenient" | "auto";
 export type Use = "train-ai" | "ai-input" | "search";
 export type Usage = Record<Use, "allow" | "disallow" | "unknown">;
 
@@ -20,6 +20,8 @@ export interface Decision {
   opensAt: Date | null;
   dialect: Dialect;
   usage: Usage;
+  /** For each use, the line of robots.txt that speaks of it. */
+  usageLines: Record<Use, number | null>;
 }
 
 /** @internal */

@@ -5,8 +5,8 @@ import { createRequire } from "node:module";
 import { join } from "node:path";
 import { test } from "node:test";
 import { gzipSync } from "node:zlib";
-import { create, diff, edit, fix, lint, Policy, page, Robots, readSitemap } from "doorsign";
-import { cases, has, jsonLines, robotsOf, root, STAR } from "./helpers.js";
+import { create, diff, edit, fix, Gate, lint, Policy, page, Robots, readSitemap } from "doorsign";
+import { AGENT, cases, has, jsonLines, robotsOf, root, STAR, serve } from "./helpers.js";
 
 const shared = (path) => join(root, "../shared", path);
 
@@ -38,6 +38,25 @@ test("the pages' cases hold", () => {
       assert.equal(read[field], each[field], `${each.id}: ${field}`);
     }
   }
+});
+
+test("the training token is reported with its line", async (t) => {
+  const file = readFileSync(join(root, "tests/cases/training-token.txt"));
+  const site = await serve(t, { "/robots.txt": file });
+  const [policy, gate] = [Policy.parse(file, "ExampleBot"), new Gate(AGENT)];
+  for (const [path, ...expected] of [
+    ["/news", "disallow", 5],
+    ["/press/1", "allow", 6],
+    ["/other", "unknown", null],
+  ]) {
+    for (const { usage, usageLines } of [
+      policy.check(path),
+      await gate.check(site.origin + path),
+    ]) {
+      assert.deepEqual([usage["train-ai"], usageLines["train-ai"]], expected);
+    }
+  }
+  assert.equal((await gate.page(`${site.origin}/news`, "<p>")).train, false);
 });
 
 test("the google dialect passes Google's suite", (t) => {

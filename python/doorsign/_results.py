@@ -33,6 +33,7 @@ class Decision:
     opens_at: datetime | None
     dialect: str
     usage: dict[str, Preference]
+    usage_lines: dict[str, int | None]
 
     @property
     def allowed(self) -> bool:

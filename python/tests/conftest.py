@@ -78,6 +78,13 @@ def serve():
         site.server.server_close()
 
 
+def until(condition):
+    deadline = time.monotonic() + 30
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
 def need(program):
     """The program's path. Without it the test is skipped, and `./test` says so."""
     return shutil.which(program) or skip(f"{program} on PATH")

@@ -12,6 +12,7 @@ from pathlib import Path
 import doorsign
 import pytest
 import requests
+from conftest import until
 from fleet import Clients
 from test_scrapy import SLACK, STAR, crawl, links
 
@@ -20,13 +21,6 @@ FIXTURE = Path(__file__).parents[2] / "tests/cases/store-v1.json"
 
 def acquire(server, url, **more):
     return server.post("/v1/acquire", {"url": url, "agent": "Bot"} | more)
-
-
-def until(condition):
-    deadline = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 def granted(server, url, **more):

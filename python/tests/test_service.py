@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 import requests
-from conftest import TDMREP
+from conftest import TDMREP, until
 
 ROBOTS = "User-agent: *\nDisallow: /cart\nDisalow: /x\nCrawl-delay: 60\nContent-Usage: train-ai=n\n"
 PAGE = "<meta charset=gbk><meta name=robots content=noindex><a href=/中>"
@@ -122,7 +122,8 @@ def test_hosts_have_overrides_and_can_be_shown_and_cleared(service, serve, tmp_p
     shown = requests.get(route).json()
     assert 500 < shown["retry_after"] <= 600 and shown["files"][0]["state"] == "file"
     assert "doorsign_back_offs_total 1\n" in requests.get(server.url + "/metrics").text
-    assert "backing off" in server.log() and acquire(other.origin) == "back-off"
+    until(lambda: "backing off" in server.log())
+    assert acquire(other.origin) == "back-off"
     assert requests.delete(route).json()["cleared"] and acquire(other.origin) == "no-matching-rule"
     assert other.paths() == ["/robots.txt"] * 2
     assert_problem(requests.get(server.url + "/v1/hosts/a%20b"), 422, "host name")
@@ -212,7 +213,8 @@ def test_beyond_loopback_it_needs_a_token(service):
             assert response.status_code == status
     assert_problem(requests.get(server.url + "/metrics"), 401, "Bearer")
     assert requests.get(server.url + "/healthz").json()["status"] == "ok"
-    assert "sesame" not in server.log() and '"route":"/v1/lint","status":401' in server.log()
+    until(lambda: '"route":"/v1/lint","status":401' in server.log())
+    assert "sesame" not in server.log()
 
 
 @pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT])

@@ -14,7 +14,8 @@ pub struct Fleet {
     pub lists: Vec<String>,
     /// Whether an address outside the lists is surely not the operator's.
     pub(crate) is_complete: bool,
-    /// The domains under which its machines have their names.
+    /// The domains under which its machines have their names. A `?` goes before one that the
+    /// operator also rents out, where a name proves nothing either way.
     pub(crate) domains: Vec<String>,
 }
 

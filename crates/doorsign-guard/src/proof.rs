@@ -21,7 +21,7 @@ pub enum Proof {
 pub struct Claim {
     /// The address.
     pub address: IpAddr,
-    /// The domains.
+    /// The domains. A name under one that starts with `?` proves nothing either way.
     pub domains: Arc<[String]>,
 }
 

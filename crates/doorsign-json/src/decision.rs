@@ -25,6 +25,16 @@ impl Usage {
     }
 }
 
+/// For each use, the line of robots.txt that speaks of it.
+#[derive(Serialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "kebab-case")]
+struct UsageLines {
+    train_ai: Option<u32>,
+    ai_input: Option<u32>,
+    search: Option<u32>,
+}
+
 /// May the robot fetch the URL, and why.
 #[derive(Serialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
@@ -46,12 +56,15 @@ pub struct Decision {
     /// Whose reading of robots.txt was followed.
     dialect: &'static str,
     usage: Usage,
+    usage_lines: UsageLines,
 }
 
 impl Decision {
     /// `answer`, which is about `url`.
     pub fn new(answer: &Answer, url: &[u8]) -> Self {
         let signals = answer.policy().usage(url);
+        let [train_ai, ai_input, search] = [Use::TrainAi, Use::AiInput, Use::Search]
+            .map(|purpose| signals.rule(purpose).map(|rule| rule.line()));
         Self {
             verdict: answer.verdict().as_str(),
             cause: answer.cause().as_str(),
@@ -62,6 +75,7 @@ impl Decision {
             opens_at: answer.opens_at().map(time::rfc3339),
             dialect: answer.policy().dialect().as_str(),
             usage: Usage::new(|purpose| signals.get(purpose)),
+            usage_lines: UsageLines { train_ai, ai_input, search },
         }
     }
 }

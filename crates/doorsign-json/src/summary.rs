@@ -79,7 +79,7 @@ fn effect_to_json(effect: &Effect) -> Value {
         "verified": crawler.map(|crawler| crawler.verified),
         "may_ignore": crawler.map(|crawler| crawler.may_ignore),
         "crawl_delay": effect.schedule().crawl_delay().map(|delay| delay.as_secs_f64()),
-        "signals": effect.signals().iter().map(signal_to_json).collect::<Value>(),
+        "signals": effect.signals().map(signal_to_json).collect::<Value>(),
         "request_rates": rates.collect::<Value>(),
         "visit_times": effect.schedule().visit_times().iter().map(Window::to_string).collect::<Value>(),
     })

@@ -14,6 +14,13 @@ pub(crate) struct Group<'a> {
     pub policy: Policy,
 }
 
+impl Group<'_> {
+    /// Whether it has only the training token, so that no robot's fetching depends on it.
+    pub fn is_signal(&self, outline: &Outline<'_>) -> bool {
+        self.agents.iter().all(|record| AgentValue(outline.value(record)).is_training_token())
+    }
+}
+
 pub(crate) struct Context<'a> {
     pub file: &'a [u8],
     /// The file's name or URL, if known.
@@ -89,8 +96,12 @@ impl<'a> Context<'a> {
     /// The `User-agent` lines that name a robot, and are not repaired into something else.
     pub fn named_agents(&self) -> impl Iterator<Item = (&'a Record, &'a [u8])> {
         self.records(|key| key == Key::UserAgent).filter(|(record, value)| {
-            !AgentValue(value).is_star() && !self.is_repaired(record.line)
+            AgentValue(value).is_robot() && !self.is_repaired(record.line)
         })
+    }
+
+    pub fn has_training_token(&self) -> bool {
+        self.meant.values(Key::UserAgent).any(|value| AgentValue(value).is_training_token())
     }
 
     /// Whether a likely repair rewrites this line, so that another finding on it would be noise.

@@ -2,7 +2,7 @@
 
 use std::time::SystemTime;
 
-use doorsign::excerpt;
+use doorsign::{Crawler, Preference, Use, excerpt};
 
 use crate::{ImagePreview, date};
 
@@ -21,6 +21,7 @@ pub(crate) enum Directive {
     IndexIfEmbedded,
     NoAi,
     NoImageAi,
+    Use(Use, Preference),
     /// Known, but it restricts nothing that is reported.
     Harmless,
     /// `None` is no limit.
@@ -72,6 +73,24 @@ fn valued(word: &str) -> Option<ValueReader> {
     })
 }
 
+/// Bing's directives, whose value is one word.
+fn use_named(word: &str) -> Option<Use> {
+    match word.to_ascii_lowercase().replace('_', "-").as_str() {
+        "ai-training" => Some(Use::TrainAi),
+        "ai-grounding" => Some(Use::AiInput),
+        _ => None,
+    }
+}
+
+fn is_directive(word: &str) -> bool {
+    flag(word).is_some() || valued(word).is_some() || use_named(word).is_some()
+}
+
+/// Whether an unknown word starts as directives with a value do.
+fn sounds_valued(word: &str) -> bool {
+    ["max-", "ai-"].iter().any(|start| word.to_ascii_lowercase().starts_with(start))
+}
+
 /// One item of a list.
 pub(crate) enum Item<'a> {
     Directive(Directive),
@@ -95,8 +114,13 @@ fn next_word(text: &str) -> (&str, &str) {
     )
 }
 
-/// Calls `visit` for each item. Only a header (`with_robots`) can name robots.
-pub(crate) fn parse<'a>(mut text: &'a str, with_robots: bool, mut visit: impl FnMut(Item<'a>)) {
+/// Calls `visit` for each item. Only a header can name robots, and for one `is_own_name` tells the
+/// names of the robot that reads it.
+pub(crate) fn parse<'a>(
+    mut text: &'a str,
+    is_own_name: Option<&dyn Fn(&str) -> bool>,
+    mut visit: impl FnMut(Item<'a>),
+) {
     loop {
         let (word, rest) = next_word(text);
         if word.is_empty() {
@@ -108,9 +132,13 @@ pub(crate) fn parse<'a>(mut text: &'a str, with_robots: bool, mut visit: impl Fn
             (Item::Directive(directive), rest)
         } else if let Some(read) = valued(word) {
             read_value(word, read, rest)
-        } else if let Some((robot, rest)) = robot_name(from_word).filter(|_| with_robots) {
+        } else if let Some(purpose) = use_named(word) {
+            read_use(word, purpose, rest)
+        } else if let Some((robot, rest)) = is_own_name.and_then(|own| robot_name(from_word, own)) {
             (Item::Robot(robot), rest)
         } else {
+            let rest =
+                own_value(rest).filter(|_| sounds_valued(word)).map_or(rest, |(_, rest)| rest);
             (Item::Problem(format!("{} is no known directive", excerpt(word.as_bytes()))), rest)
         };
         visit(item);
@@ -118,7 +146,7 @@ pub(crate) fn parse<'a>(mut text: &'a str, with_robots: bool, mut visit: impl Fn
 }
 
 /// The name before a colon, which may be a few words (`Sogou web spider`), and the text after it.
-fn robot_name(text: &str) -> Option<(&str, &str)> {
+fn robot_name<'a>(text: &'a str, is_own: &dyn Fn(&str) -> bool) -> Option<(&'a str, &'a str)> {
     const LONGEST: usize = 64;
 
     let (colon, _) = text
@@ -126,12 +154,35 @@ fn robot_name(text: &str) -> Option<(&str, &str)> {
         .take(LONGEST)
         .find(|&(_, character)| matches!(character, ':' | ',' | ';'))?;
     let (name, rest) = (text[..colon].trim_end(), text[colon..].strip_prefix(':')?);
-    let is_directive = |word| flag(word).is_some() || valued(word).is_some();
-    // In "max-foo: 5, noindex" the word is an unknown directive, and must not hide the rest.
-    let has_value = !is_directive(next_word(rest).0)
-        && (name.starts_with("max-")
-            || rest.trim_start().starts_with(|first: char| !first.is_alphabetic()));
-    (!has_value && !name.split_whitespace().any(is_directive)).then_some((name, rest))
+    let lower = name.to_ascii_lowercase();
+    let is_surely_robot = is_own(name)
+        || Crawler::find(name).is_some()
+        || ["bot", "spider", "crawler"].iter().any(|kind| lower.ends_with(kind));
+    // In "foo: bar, noindex" the word is an unknown directive, and must not hide the rest.
+    let is_robot = is_surely_robot || (is_directive(next_word(rest).0) && !sounds_valued(name));
+    (is_robot && !name.split_whitespace().any(is_directive)).then_some((name, rest))
+}
+
+/// The word after a colon, unless it can only be the next directive, and the text after it.
+fn own_value(text: &str) -> Option<(&str, &str)> {
+    let text = text.trim_start().strip_prefix([':', '='])?;
+    let (value, rest) = next_word(text);
+    let may_be_value = matches!(flag(value), Some(Directive::All | Directive::None));
+    let is_apart = text.trim_start().starts_with([',', ';']);
+    (!is_apart && (may_be_value || !is_directive(value))).then_some((value, rest))
+}
+
+fn read_use<'a>(name: &str, purpose: Use, text: &'a str) -> (Item<'a>, &'a str) {
+    let (value, rest) = own_value(text).unwrap_or(("", text));
+    let item = match value.to_ascii_lowercase().as_str() {
+        "allow" => Item::Directive(Directive::Use(purpose, Preference::Allow)),
+        // The second spares only Microsoft's own products.
+        "disallow" | "disallowextended" => {
+            Item::Directive(Directive::Use(purpose, Preference::Disallow))
+        }
+        _ => Item::Problem(format!("{} makes no sense for {name}", excerpt(value.as_bytes()))),
+    };
+    (item, rest)
 }
 
 /// A date holds spaces and commas, so the value is the longest run of words that makes sense.
@@ -147,9 +198,8 @@ fn read_value<'a>(name: &str, read: ValueReader, text: &'a str) -> (Item<'a>, &'
         let word = text[start..].split(is_separator).next().unwrap_or_default();
         let head = next_word(word).0;
         // `none` is a directive, and also a value of max-image-preview.
-        let starts_item = flag(head).is_some()
-            || valued(head).is_some()
-            || (word.contains(':') && word.starts_with(char::is_alphabetic));
+        let starts_item =
+            is_directive(head) || (word.contains(':') && word.starts_with(char::is_alphabetic));
         if word.is_empty()
             || (starts_item && read(word).is_none())
             || (ends.is_empty() && start > 0)

@@ -153,7 +153,9 @@ impl Reading<'_> {
     fn read_list(&mut self, list: &str, source: &Source) {
         let is_header = source.place == Place::Header;
         let (mut addressed, mut ever_addressed) = (true, !is_header);
-        directive::parse(list, is_header, |item| match item {
+        let agent = self.agent;
+        let is_own = |name: &str| agent.names().any(|own| own.eq_ignore_ascii_case(name));
+        directive::parse(list, is_header.then_some(&is_own), |item| match item {
             Item::Robot(name) => addressed = self.is_addressed(name),
             Item::Directive(directive) if addressed => {
                 ever_addressed = true;
@@ -195,6 +197,9 @@ impl Reading<'_> {
             Directive::NoImageAi if !self.is_image => page.train_on_images.state(false, source),
             Directive::NoAi | Directive::NoImageAi => {
                 page.usage[Use::TrainAi as usize].state(Preference::Disallow, source)
+            }
+            Directive::Use(purpose, preference) => {
+                page.usage[purpose as usize].state(preference, source)
             }
             Directive::MaxSnippet(limit) => tighten(&mut page.max_snippet, limit),
             Directive::MaxVideoPreview(limit) => tighten(&mut page.max_video_preview, limit),

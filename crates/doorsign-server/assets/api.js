@@ -8,7 +8,9 @@ import { say, words } from "./text.js";
  * @typedef {{code: string, severity: string, minor: boolean, line: number | null, can_fix: boolean,
  *   message: string, help: string, message_phrase: Phrase, help_phrase: Phrase, unlisted_phrase: Phrase | null}} Finding
  * @typedef {{rows: Finding[], count: number, minor: number, fixable: number}} Findings
- * @typedef {{verdict: string, cause: string, line: number | null, rule: string | null}} Cell
+ * @typedef {{purpose: string, allowed: boolean, line: number}} StatedUse
+ * @typedef {{verdict: string, cause: string, line: number | null, rule: string | null,
+ *   uses: StatedUse[]}} Cell
  * @typedef {{name: string, operator: string | null, dialect: string, may_ignore: boolean}} Robot
  * @typedef {{purpose: string, rows: {robots: Robot[], cells: Cell[]}[]}} Section
  * @typedef {{from: number, to: number, open: boolean, interval: number | null}} Stretch

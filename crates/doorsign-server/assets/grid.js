@@ -6,7 +6,7 @@ import { legible } from "./file.js";
 import { robotName, shortList, words } from "./text.js";
 import * as work from "./work.js";
 
-/** @import { Cell, Robot, Section } from "./api.js" */
+/** @import { Cell, Robot, Section, StatedUse } from "./api.js" */
 
 const table = find("grid", HTMLTableElement);
 const why = find("why", HTMLElement);
@@ -30,8 +30,11 @@ function robotLabel({ name, operator, dialect, may_ignore }) {
   return make("bdi", { title: title.filter(Boolean).join(" · ") }, robotName(name));
 }
 
+/** @param {StatedUse} use */
+const useLabel = ({ purpose, allowed }) => words.signal(words.uses[purpose], allowed);
+
 /** @param {Cell} cell @param {Robot[]} robots @param {string} url */
-function explanation({ verdict, cause, line, rule }, robots, url) {
+function explanation({ verdict, cause, line, rule, uses }, robots, url) {
   const decided =
     line === null
       ? []
@@ -59,6 +62,7 @@ function explanation({ verdict, cause, line, rule }, robots, url) {
       " ",
       robots.length === 1 && remarks.filter(Boolean).join(" "),
     ),
+    ...uses.map((use) => make("p", {}, `${useLabel(use)} (${words.line(use.line)})`)),
   ];
 }
 

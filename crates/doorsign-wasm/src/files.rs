@@ -40,6 +40,7 @@ pub struct Edits {
     request_rate: Option<String>,
     visit_time: Option<String>,
     usage: BTreeMap<String, bool>,
+    content_usage: bool,
 }
 
 impl Edits {
@@ -58,7 +59,7 @@ impl Edits {
             (self.request_rate.as_slice(), |editor, rate| editor.request_rate(rate, 0)),
             (self.visit_time.as_slice(), |editor, window| editor.visit_time(window, 0)),
         ];
-        let mut editor = Editor::new();
+        let mut editor = Editor::new().content_usage(self.content_usage);
         for (values, step) in steps {
             editor = values.iter().try_fold(editor, |editor, value| step(editor, value))?;
         }

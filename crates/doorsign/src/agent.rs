@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use crate::bytes::{find_ignoring_case, is_space, starts_with_ignoring_case, trim};
-use crate::{Crawler, header};
+use crate::{Crawler, TRAINING_TOKEN, header};
 
 /// The robot that asks: its name, and the names that it falls back to before `*`.
 ///
@@ -30,16 +30,22 @@ impl Agent {
     /// The robot with this name or User-Agent header. A known crawler brings its fall-back names.
     pub fn new(name_or_header: &str) -> Self {
         let text = name_or_header.trim();
-        if text.contains(['/', '(', ';']) {
-            return Self::named(header::robot_name(text));
-        }
-        let name = header::without_version(text);
+        let (name, other_name) = if text.contains(['/', '(', ';']) {
+            header::robot_names(text)
+        } else {
+            // `User-agent: My Bot 1.0` spells `My` and itself, but not `My Bot`.
+            let name = header::without_version(text);
+            (name, Some(text).filter(|_| name != text && name.contains(' ')))
+        };
         let agent = Self::named(name);
-        // `User-agent: My Bot 1.0` spells `My` and itself, but not `My Bot`.
-        if name != text && name.contains(' ') && agent.crawler.is_none() {
-            return agent.with_fallbacks([text]);
+        if agent.crawler.is_some() {
+            return agent;
         }
-        agent
+        match (Crawler::with_suffix(name), other_name) {
+            (Some(base), _) => agent.with_fallbacks(Self::named(base.token).names()),
+            (None, Some(other_name)) => agent.with_fallbacks([other_name]),
+            (None, None) => agent,
+        }
     }
 
     /// The robot with exactly this name, which is not searched for a header or a version.
@@ -80,7 +86,10 @@ impl Agent {
     }
 
     pub(crate) fn is_bound_by_star(&self) -> bool {
-        self.crawler.is_none_or(|crawler| crawler.bound_by_star)
+        self.crawler.map_or_else(
+            || !self.name.eq_ignore_ascii_case(TRAINING_TOKEN),
+            |crawler| crawler.bound_by_star,
+        )
     }
 }
 
@@ -113,6 +122,8 @@ impl From<&Agent> for Agent {
 pub(crate) enum Naming {
     /// The whole value, or the value without its version, or its first word.
     Token,
+    /// The whole value, or the value without its version.
+    Whole,
     /// The value's leading letters, `_` and `-`, as in Google's parser.
     Letters,
     /// Either of name and value holds the other.
@@ -128,6 +139,10 @@ impl Naming {
         match self {
             Self::Letters => {
                 [until(|byte| !byte.is_ascii_alphabetic() && !matches!(byte, b'_' | b'-')); 3]
+            }
+            Self::Whole => {
+                let unversioned = trim(until(|byte| byte == b'/'));
+                [unversioned, unversioned, value]
             }
             Self::Token | Self::Substring => [
                 until(|byte| is_space(byte) || matches!(byte, b'/' | b'*')),
@@ -147,7 +162,7 @@ impl Naming {
             let [_, unversioned, _] = self.spellings(value);
             let holds =
                 |text, part: &[u8]| !part.is_empty() && find_ignoring_case(text, part).is_some();
-            return !AgentValue(value).is_star()
+            return AgentValue(value).is_robot()
                 && (holds(name, unversioned) || holds(unversioned, name));
         }
         starts_with_ignoring_case(value, name)
@@ -165,6 +180,16 @@ impl<'a> AgentValue<'a> {
     #[inline]
     pub fn is_star(self) -> bool {
         matches!(self.0, [b'*', rest @ ..] if rest.first().is_none_or(|&next| is_space(next)))
+    }
+
+    /// Whether it is the [`TRAINING_TOKEN`].
+    pub fn is_training_token(self) -> bool {
+        self.names(TRAINING_TOKEN)
+    }
+
+    /// Whether it is neither `*` nor the training token.
+    pub fn is_robot(self) -> bool {
+        !self.is_star() && !self.is_training_token()
     }
 
     /// Whether it is a `*` with something stuck to it, such as `*;`, and so names nobody.

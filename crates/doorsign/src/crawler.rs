@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use crate::bytes::starts_with_ignoring_case;
 use crate::named::named_enum;
 use crate::{Dialect, Use};
 
@@ -94,6 +95,30 @@ pub struct Crawler {
     pub source: Option<&'static str>,
 }
 
+/// The crawlers that their operators send with a hyphen and a suffix, as in `bedrockbot-<UUID>`.
+/// For any other, a longer name may be a stranger's.
+const SUFFIXED: [&str; 19] = [
+    "360Spider",
+    "amazon-kendra",
+    "Amazonbot",
+    "bedrockbot",
+    "coccocbot",
+    "DuckDuckBot",
+    "Exabot",
+    "Google-Agent",
+    "ia_archiver",
+    "IstellaBot",
+    "linkdexbot",
+    "MaCoCu",
+    "msnbot",
+    "psbot",
+    "Qwantbot",
+    "Qwantify",
+    "rogerbot",
+    "SeznamBot",
+    "Y!J",
+];
+
 static CRAWLERS: LazyLock<Vec<Crawler>> = LazyLock::new(|| {
     let rows = include_str!("../data/crawlers.tsv").lines().skip(1);
     rows.map(|row| Crawler::from_row(row).expect("the bundled table is well formed")).collect()
@@ -120,6 +145,20 @@ impl Crawler {
     /// The crawler with this token, in any letter case.
     pub fn find(token: &str) -> Option<&'static Crawler> {
         Self::with_initial_of(token).find(|crawler| crawler.token.eq_ignore_ascii_case(token))
+    }
+
+    /// Whether its header may add a hyphen and a suffix to its name, as `DuckDuckBot-Https` does.
+    pub fn adds_suffix(&self) -> bool {
+        SUFFIXED.contains(&self.token)
+    }
+
+    /// The crawler whose name this is, with a suffix added.
+    pub(crate) fn with_suffix(name: &str) -> Option<&'static Crawler> {
+        Self::with_initial_of(name).find(|crawler| {
+            name.as_bytes().get(crawler.token.len()) == Some(&b'-')
+                && starts_with_ignoring_case(name.as_bytes(), crawler.token.as_bytes())
+                && crawler.adds_suffix()
+        })
     }
 
     pub(crate) fn with_initial_of(text: &str) -> impl Iterator<Item = &'static Crawler> + use<> {

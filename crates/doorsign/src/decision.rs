@@ -184,9 +184,7 @@ impl<'a> Decision<'a> {
         if let Some((_, window, line)) = self.opening() {
             return Some(Rule { line, key: Key::VisitTime, value: Value::Window(window) });
         }
-        let (entry, matcher) = (self.entry?, &self.policy.matcher);
-        let key = if entry.allows() { Key::Allow } else { Key::Disallow };
-        Some(Rule::new(matcher.line(entry), key, matcher.written(entry)))
+        Some(self.policy.matcher.rule(self.entry?))
     }
 
     /// The line of that rule, from 1.

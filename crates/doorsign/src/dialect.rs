@@ -21,6 +21,9 @@ named_enum! {
         /// As Baidu's help describes: the first matching rule wins. Not verified against the
         /// crawler.
         Baidu = "baidu",
+        /// As Yandex's tester answers: no repairs, `*` and `$` add nothing to a rule's length, and
+        /// an empty Disallow acts as `Allow: /`.
+        Yandex = "yandex",
         /// The first standard: Disallow only, no wildcards, a blank line ends a record, and names
         /// match as substrings.
         Original = "1994",
@@ -75,6 +78,9 @@ impl Dialect {
                 precedence: Precedence::First,
                 ..RFC
             },
+            Self::Yandex => {
+                Choices { naming: Naming::Whole, precedence: Precedence::LongestText, ..RFC }
+            }
             Self::Original => Choices {
                 naming: Naming::Substring,
                 precedence: Precedence::First,

@@ -30,8 +30,8 @@ impl Effect {
     }
 
     /// What it may use the content for.
-    pub fn signals(&self) -> &[Signal] {
-        &self.terms.as_deref().unwrap_or(&NO_TERMS).signals
+    pub fn signals(&self) -> impl Iterator<Item = &Signal> + Clone {
+        self.terms.as_deref().unwrap_or(&NO_TERMS).all_signals()
     }
 }
 

@@ -113,6 +113,21 @@ impl<'a> Word<'a> {
             && !starts_with_ignoring_case(name, b"cubot")
     }
 
+    /// Whether it only says what the robot is.
+    fn is_generic(&self) -> bool {
+        lists(&ROBOT_WORDS, self.name())
+    }
+
+    fn is_name(&self) -> bool {
+        self.is_own() && (self.has_version() || !is_host(self.name()))
+    }
+
+    /// Words that only spaces divide are one name.
+    fn runs_into(&self, next: &Self) -> bool {
+        let is_part = |word: &Self| word.is_name() || word.text.eq_ignore_ascii_case("web");
+        is_part(self) && is_part(next) && !next.starts_part && !self.text.contains('/')
+    }
+
     fn has_version(&self) -> bool {
         self.text.split_once('/').is_some_and(|(_, version)| is_version(version))
     }
@@ -154,8 +169,9 @@ fn words(header: &str) -> Vec<Word<'_>> {
     words
 }
 
-/// The robot's name. A browser's header gives `Mozilla`, `Opera` or `MSIE`.
-pub(crate) fn robot_name(header: &str) -> &str {
+/// The robot's name, and another by which a file may know it. A browser's header gives `Mozilla`,
+/// `Opera` or `MSIE`.
+pub(crate) fn robot_names(header: &str) -> (&str, Option<&str>) {
     let mut words = words(header);
     // "TelegramBot (like TwitterBot)" only compares itself with another robot.
     // So does "compatible with Googlebot". And "Ubuntu/10.04 (lucid)" names a release.
@@ -167,8 +183,12 @@ pub(crate) fn robot_name(header: &str) -> &str {
         after_platform = word.comment == 0 && word.is_platform();
         !lists(&["like", "with"], std::mem::replace(&mut previous, word.text)) && !is_release
     });
-    if let Some(crawler) = words.iter().filter(|word| !word.is_contact).find_map(known_crawler) {
-        return crawler.token;
+    let mut products = words.iter().filter(|word| !word.is_contact);
+    if let Some(crawler) = products.clone().find_map(known_crawler) {
+        return (crawler.token, None);
+    }
+    if let Some(word) = products.find(|word| Crawler::with_suffix(word.name()).is_some()) {
+        return (word.name(), None);
     }
     let first = words.iter().find(|word| !word.is_contact && !word.name().is_empty());
     let leading = first.filter(|word| word.is_own());
@@ -187,13 +207,40 @@ pub(crate) fn robot_name(header: &str) -> &str {
         .or_else(|| among_a_browsers_words(&words))
         .or(compatible.filter(|word| lists(&["msie", "konqueror"], word.name())))
         .or(first)
-        .map_or(header, Word::name)
+        .map_or((header, None), |word| names_around(word, &words))
+}
+
+/// `Acme Web Spider/5.7` is one name. So is `Acme Link Checker/2.0`, which a file may also call
+/// `Acme`, as it may call `The Team AcmeBot/2.0` by either.
+fn names_around<'a>(chosen: &Word<'a>, words: &[Word<'a>]) -> (&'a str, Option<&'a str>) {
+    let mut phrases = words.chunk_by(Word::runs_into);
+    let phrase = phrases.find(|phrase| phrase.iter().any(|word| std::ptr::eq(word, chosen)));
+    let Some(phrase @ [first, .., last]) = phrase else { return (chosen.name(), None) };
+    let after = last.rest[last.text.len()..].strip_prefix(' ');
+    let next = after.and_then(|after| after.split(SEPARATORS).next());
+    if !(last.has_version() || next.is_some_and(is_version)) {
+        return (chosen.name(), None);
+    }
+    let length =
+        first.rest.len() - last.rest.len() + last.text.find('/').unwrap_or(last.text.len());
+    let whole = first.rest[..length].trim_matches(['"', '\'']);
+    if chosen.is_generic()
+        || (last.is_generic() && phrase.len() > 2 && !chosen.sounds_like_a_robot())
+    {
+        (whole, None)
+    } else if chosen.sounds_like_a_robot() || Crawler::find(chosen.name()).is_some() {
+        (chosen.name(), Some(whole))
+    } else {
+        (whole, Some(chosen.name()))
+    }
 }
 
 fn known_crawler(word: &Word<'_>) -> Option<&'static Crawler> {
-    Crawler::with_initial_of(word.rest).filter(|crawler| !crawler.is_software()).find(|crawler| {
-        starts_with_ignoring_case(word.rest.as_bytes(), crawler.token.as_bytes())
-            && word.rest[crawler.token.len()..]
+    // Amazon asks agents to write `Agent/NAME`.
+    let text = word.rest.strip_prefix("Agent/").unwrap_or(word.rest);
+    Crawler::with_initial_of(text).filter(|crawler| !crawler.is_software()).find(|crawler| {
+        starts_with_ignoring_case(text.as_bytes(), crawler.token.as_bytes())
+            && text[crawler.token.len()..]
                 .chars()
                 .next()
                 .is_none_or(|next| matches!(next, '/' | '+') || SEPARATORS.contains(&next))
@@ -202,18 +249,12 @@ fn known_crawler(word: &Word<'_>) -> Option<&'static Crawler> {
 
 /// The word with the best sign of being a robot's name, if any has one.
 fn among_a_browsers_words<'w, 'a>(words: &'w [Word<'a>]) -> Option<&'w Word<'a>> {
-    let is_name = |word: &Word<'_>| word.is_own() && (word.has_version() || !is_host(word.name()));
-    // Words that only spaces divide are one name, and its first word stands for it.
-    let names: Vec<&[Word<'a>]> = words
-        .chunk_by(|left, right| {
-            is_name(left) && is_name(right) && !right.starts_part && !left.text.contains('/')
-        })
-        .filter(|name| is_name(&name[0]))
-        .collect();
+    // A name's first word stands for it.
+    let names: Vec<&[Word<'a>]> =
+        words.chunk_by(Word::runs_into).filter(|name| name[0].is_name()).collect();
     let says_robot = names.iter().find_map(|name| {
         let word = name.iter().find(|word| word.sounds_like_a_robot())?;
-        let is_generic = ROBOT_WORDS.iter().any(|what| what.eq_ignore_ascii_case(word.name()));
-        Some(if is_generic { &name[0] } else { word })
+        Some(if word.is_generic() { &name[0] } else { word })
     });
     let beside = |word: &Word<'_>, test: fn(&Word<'a>) -> bool| {
         word.comment > 0 && words.iter().any(|other| other.comment == word.comment && test(other))

@@ -5,7 +5,7 @@ use crate::access::{self, FILLER};
 use crate::matcher::{Entry, Precedence};
 use crate::selection::Basis;
 pub use crate::selection::Selection;
-use crate::syntax::{Key, Outline};
+use crate::syntax::Outline;
 use crate::{Agent, Dialect, Pattern, Policy, Robots, Rule, url};
 
 /// A rule that a policy kept. One that a shorter rule always outranks may have been dropped.
@@ -17,6 +17,8 @@ pub struct Compiled<'a> {
     pub allows: bool,
     /// Its line.
     pub rule: Rule<'a>,
+    /// Of its policy's rules that match a path, the one with the highest rank decides.
+    pub rank: u64,
 }
 
 impl Compiled<'_> {
@@ -45,12 +47,12 @@ impl<'a> Inspector<'a> {
     }
 
     fn describe(self, entry: Entry) -> Compiled<'a> {
-        let (matcher, allows) = (&self.0.matcher, entry.allows());
-        let key = if allows { Key::Allow } else { Key::Disallow };
+        let matcher = &self.0.matcher;
         Compiled {
             pattern: matcher.pattern(entry),
-            allows,
-            rule: Rule::new(matcher.line(entry), key, matcher.written(entry)),
+            allows: entry.allows(),
+            rule: matcher.rule(entry),
+            rank: matcher.rank(entry),
         }
     }
 

@@ -58,6 +58,7 @@ mod serialize;
 mod simd;
 pub mod syntax;
 mod terms;
+mod training;
 mod url;
 mod usage;
 
@@ -77,5 +78,6 @@ pub use pattern::Pattern;
 pub use policy::Policy;
 pub use robots::{Groups, Robots, UnknownRecord};
 pub use schedule::{RequestRate, Schedule, Window};
+pub use training::TRAINING_TOKEN;
 pub use url::{canonical_path, complete_url};
 pub use usage::{Preference, Preferences, Signal, Usage, Use};

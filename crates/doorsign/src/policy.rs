@@ -222,17 +222,18 @@ impl Policy {
 
     /// What the file says that the content of `url` may be used for.
     pub fn usage(&self, url: impl AsRef<[u8]>) -> Usage<'_> {
-        let (url, signals) = (url.as_ref(), self.signals());
-        if signals.is_empty() {
+        let (url, terms) = (url.as_ref(), self.terms());
+        if terms.signals.is_empty() && terms.training.is_none() {
             return Usage::default();
         }
         let path = url::path(url, PathForm::Canonical);
-        path.map(|path| Usage::of(signals, &path, self.allows(url))).unwrap_or_default()
+        path.map(|path| Usage::of(terms, &path, self.allows(url))).unwrap_or_default()
     }
 
-    /// The robot's Content-Usage and Content-Signal lines.
-    pub fn signals(&self) -> &[Signal] {
-        &self.terms().signals
+    /// The robot's Content-Usage and Content-Signal lines, and then the rules of the
+    /// [`TRAINING_TOKEN`](crate::TRAINING_TOKEN).
+    pub fn signals(&self) -> impl Iterator<Item = &Signal> + Clone {
+        self.terms().all_signals()
     }
 
     /// The URLs of the RSL licences that apply to the robot.

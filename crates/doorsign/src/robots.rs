@@ -156,13 +156,13 @@ impl Robots {
         self.dialect
     }
 
-    /// The robots that the file names, in order, each once and without its version. `*` is not
-    /// among them.
+    /// The robots that the file names, in order, each once and without its version. `*` and the
+    /// [`TRAINING_TOKEN`](crate::TRAINING_TOKEN) are not among them.
     pub fn agents(&self) -> Vec<Agent> {
         let naming = self.outline().dialect.choices().naming;
         let mut seen = HashSet::new();
         let values =
-            self.outline().values(Key::UserAgent).filter(|value| !AgentValue(value).is_star());
+            self.outline().values(Key::UserAgent).filter(|value| AgentValue(value).is_robot());
         let names = values.map(|value| {
             trim(
                 naming.spellings(value)[1]

@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use crate::Agent;
 use crate::agent::{AgentValue, Naming};
 use crate::syntax::{Outline, Record};
+use crate::{Agent, TRAINING_TOKEN};
 
 /// Why these groups apply, or why none does.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -62,12 +62,14 @@ impl Outline<'_> {
 
     pub(crate) fn select_with(&self, agent: &Agent, index: Option<&NameIndex>) -> Selection {
         let bases = std::iter::once(Basis::OwnName).chain(std::iter::repeat(Basis::Fallback));
+        let naming = self.dialect.choices().naming;
         let named = agent.names().zip(bases).filter(|(name, _)| *name != "*");
         let found = named.chain([("*", Basis::Star)]).find_map(|(name, basis)| match index {
-            None => self.runs_naming(name, basis, self.agent_lines.iter()),
+            None => self.runs_naming(naming, name, basis, self.agent_lines.iter()),
             Some(NameIndex(index)) => {
                 let places = index.get(name.to_ascii_lowercase().as_bytes())?;
                 self.runs_naming(
+                    naming,
                     name,
                     basis,
                     places.iter().map(|&place| &self.agent_lines[place as usize]),
@@ -84,13 +86,20 @@ impl Outline<'_> {
         }
     }
 
+    /// The runs of the [`TRAINING_TOKEN`], which is spelt alike in every dialect.
+    pub(crate) fn select_training_token(&self) -> Selection {
+        let lines = self.agent_lines.iter();
+        self.runs_naming(Naming::Token, TRAINING_TOKEN, Basis::OwnName, lines)
+            .unwrap_or(Selection { basis: Basis::NoGroup, line: 0, runs: Vec::new() })
+    }
+
     fn runs_naming<'l>(
         &self,
+        naming: Naming,
         name: &str,
         basis: Basis,
         agent_lines: impl Iterator<Item = &'l (u32, u32)>,
     ) -> Option<Selection> {
-        let naming = self.dialect.choices().naming;
         let mut selection: Option<Selection> = None;
         for &(record, run) in agent_lines {
             let record = &self.records[record as usize];

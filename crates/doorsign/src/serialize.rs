@@ -43,7 +43,7 @@ as_struct!(Effect, |effect| {
     group_line: effect.group_line,
     access: effect.access,
     schedule: effect.schedule(),
-    signals: effect.signals(),
+    signals: effect.signals().collect::<Vec<_>>(),
 });
 
 as_struct!(Rule<'_>, |rule| {

@@ -1,26 +1,35 @@
 //! What a file asks of a robot beyond its path rules.
 
+use std::sync::Arc;
+
 use crate::bytes::lossy;
 use crate::selection::Selection;
 use crate::syntax::{Key, Outline, Record};
+use crate::training::Training;
 use crate::{Schedule, Signal};
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Terms {
     pub schedule: Schedule,
     pub signals: Vec<Signal>,
+    pub training: Option<Arc<Training>>,
     pub licenses: Vec<String>,
 }
 
 pub(crate) static NO_TERMS: Terms = Terms::NONE;
 
 impl Terms {
-    const NONE: Self =
-        Self { schedule: Schedule::EMPTY, signals: Vec::new(), licenses: Vec::new() };
+    const NONE: Self = Self {
+        schedule: Schedule::EMPTY,
+        signals: Vec::new(),
+        training: None,
+        licenses: Vec::new(),
+    };
 
-    /// The lines that stand directly below the selected robot's name. Most sites have none.
+    /// The lines that stand directly below the selected robot's name, and those of the training
+    /// token. Most sites have none.
     pub fn of(outline: &Outline<'_>, selection: &Selection) -> Option<Box<Self>> {
-        let mut terms = Self::NONE;
+        let mut terms = Self { training: Training::of(outline), ..Self::NONE };
         let license = |record: &Record| {
             (record.key == Key::License && record.value_len() > 0)
                 .then(|| lossy(outline.value(record)))
@@ -44,9 +53,14 @@ impl Terms {
         (terms != NO_TERMS).then(|| Box::new(terms))
     }
 
+    pub fn all_signals(&self) -> impl Iterator<Item = &Signal> + Clone {
+        self.signals.iter().chain(self.training.iter().flat_map(|training| &training.signals))
+    }
+
     pub fn memory_bytes(&self) -> usize {
         let signals: usize = self.signals.iter().map(Signal::heap_bytes).sum();
         let licenses: usize = self.licenses.iter().map(|url| size_of::<String>() + url.len()).sum();
-        size_of::<Self>() + self.schedule.heap_bytes() + signals + licenses
+        let training = self.training.as_deref().map_or(0, Training::memory_bytes);
+        size_of::<Self>() + self.schedule.heap_bytes() + signals + training + licenses
     }
 }

@@ -1,9 +1,10 @@
-//! What content may be used for: Content-Usage and Content-Signal.
+//! What content may be used for: Content-Usage, Content-Signal and the training token.
 
 use crate::bytes::{is_space, trim};
 use crate::matcher::glob;
 use crate::named::named_enum;
-use crate::syntax::Key;
+use crate::syntax::{Key, Outline, Record};
+use crate::terms::Terms;
 use crate::{Rule, canonical};
 
 named_enum! {
@@ -96,7 +97,8 @@ impl Preferences {
     }
 }
 
-/// A Content-Usage or Content-Signal line of robots.txt.
+/// A Content-Usage or Content-Signal line of robots.txt, or a rule of the
+/// [`TRAINING_TOKEN`](crate::TRAINING_TOKEN).
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Signal {
     key: Key,
@@ -121,6 +123,25 @@ impl Signal {
         let pattern = canonical::pattern(path);
         let signal = Self { key, line, value: value.into(), pattern: pattern.into(), preferences };
         (preferences != Preferences::default()).then_some(signal)
+    }
+
+    /// `None` if the rule matches no path.
+    pub(crate) fn of_training_rule(outline: &Outline<'_>, rule: &Record) -> Option<Self> {
+        let value = outline.value(rule);
+        let pattern = match value {
+            b"/" => Box::default(),
+            [b'/' | b'*', ..] => canonical::pattern(value).into(),
+            _ => return None,
+        };
+        let mut preferences = Preferences::default();
+        preferences.0[Use::TrainAi as usize] =
+            if rule.key == Key::Allow { Preference::Allow } else { Preference::Disallow };
+        Some(Self { key: rule.key, line: rule.line, value: value.into(), pattern, preferences })
+    }
+
+    /// Whether it is a rule of the training token, and so the same for every robot.
+    pub fn is_for_all(&self) -> bool {
+        self.key.is_rule()
     }
 
     /// The line, which displays as it was written.
@@ -154,11 +175,12 @@ impl Signal {
 /// assert_eq!(policy.usage("/open/data").get(Use::TrainAi), Preference::Allow);
 /// ```
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct Usage<'a>([Option<&'a Signal>; Use::ALL.len()]);
+pub struct Usage<'a>([Option<(Preference, Rule<'a>)>; Use::ALL.len()]);
 
 impl<'a> Usage<'a> {
-    /// Within each of the two keys the longest path decides. Between them, any refusal wins.
-    pub(crate) fn of(signals: &'a [Signal], path: &[u8], fetchable: bool) -> Self {
+    /// Within each of the three forms the longest path decides. Between them, any refusal wins.
+    pub(crate) fn of(terms: &'a Terms, path: &[u8], fetchable: bool) -> Self {
+        let signals = &terms.signals;
         let covering = |key| {
             signals
                 .iter()
@@ -177,20 +199,22 @@ impl<'a> Usage<'a> {
                 .max_by_key(|signal| (signal.pattern.len(), stated(signal)));
             let usages =
                 covering(Key::ContentUsage).filter(|signal| Some(signal.pattern.len()) == longest);
-            usages
-                .chain(signal)
-                .max_by_key(stated)
-                .filter(|signal| stated(signal) != Preference::Unknown)
+            let lines = usages.chain(signal).map(|signal| (stated(&signal), signal.rule()));
+            let token = terms.training.as_ref().filter(|_| purpose == Use::TrainAi as usize);
+            lines
+                .chain(token.and_then(|token| token.decide(path)))
+                .max_by_key(|&(preference, _)| preference)
+                .filter(|&(preference, _)| preference != Preference::Unknown)
         }))
     }
 
     /// What the file says about one use.
     pub fn get(&self, purpose: Use) -> Preference {
-        self.0[purpose as usize].map_or(Preference::Unknown, |signal| signal.get(purpose))
+        self.0[purpose as usize].map_or(Preference::Unknown, |(preference, _)| preference)
     }
 
     /// The line that says so.
     pub fn rule(&self, purpose: Use) -> Option<Rule<'a>> {
-        self.0[purpose as usize].map(Signal::rule)
+        self.0[purpose as usize].map(|(_, rule)| rule)
     }
 }

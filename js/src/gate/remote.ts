@@ -92,6 +92,7 @@ export class Remote {
         rule: null,
         interval: null,
         usage,
+        usageLines: { "train-ai": null, "ai-input": null, search: null },
       },
       verdict: "wait" as const,
       cause: "store-unavailable",

@@ -35,6 +35,16 @@ def test_each_crawler_answers_in_its_dialect_and_a_cell_leads_to_its_line(visit)
     expect(page.locator("#why")).to_contain_text("Disallow: / (line 14)")
 
 
+@both
+def test_a_cell_tells_what_the_training_token_says(visit):
+    page = visit()
+    write(page, "User-agent: __usage_ai-training\nDisallow: /\n")
+    cell = cells(page, "Any other robot").first
+    expect(cell).to_have_text("Allowed")
+    cell.click()
+    expect(page.locator("#why")).to_contain_text("AI training refused (line 2)")
+
+
 GRID = """() => [...document.querySelectorAll("#grid tr:has(td)")].flatMap((row) => {
     row.querySelector("th .link")?.click();
     const answers = [...row.querySelectorAll("td button")].map((cell) =>

@@ -175,9 +175,15 @@ fn write_change(out: &mut impl Write, change: &Change) -> io::Result<()> {
         let text = |value: &Option<String>| safe(value.as_deref().unwrap_or_default()).into_owned();
         let (kind, old, new) =
             (Styled(MIXED, change.kind.as_str()), text(&change.old), text(&change.new));
+        let line = change.new_rule.as_ref().or(change.old_rule.as_ref()).map_or_else(
+            String::new,
+            |(line, rule)| {
+                Styled(FAINT, format_args!("  line {line} ({})", safe(rule))).to_string()
+            },
+        );
         return match (&change.old, &change.new) {
-            (None, _) => writeln!(out, "  {kind:11}  added: {new}"),
-            (_, None) => writeln!(out, "  {kind:11}  removed: {old}"),
+            (None, _) => writeln!(out, "  {kind:11}  added: {new}{line}"),
+            (_, None) => writeln!(out, "  {kind:11}  removed: {old}{line}"),
             _ => writeln!(out, "  {kind:11}  {new}  {}", Styled(FAINT, format_args!("was {old}"))),
         };
     };

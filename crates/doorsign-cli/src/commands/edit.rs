@@ -89,6 +89,9 @@ struct Wishes {
     /// Consent to one
     #[arg(long, value_name = "USE", value_delimiter = ',')]
     consent: Vec<Use>,
+    /// Write those uses as a Content-Usage line too, which Lighthouse reports as an error
+    #[arg(long)]
+    content_usage: bool,
     /// Print the tag and the header that keep this page out of search results
     #[arg(long, value_name = "PATH")]
     noindex: Vec<String>,
@@ -162,6 +165,7 @@ impl Wishes {
             .iter()
             .map(|purpose| (purpose, true))
             .chain(self.refuse.iter().map(|purpose| (purpose, false)));
+        let editor = editor.content_usage(self.content_usage);
         Ok(uses.fold(editor, |editor, (&purpose, allowed)| editor.usage(purpose, allowed)))
     }
 

@@ -30,7 +30,7 @@ pub mod test;
 #[cfg(feature = "fetch")]
 pub mod watch;
 
-use doorsign::{Agent, Dialect, Notice, Preference, Robots, Use};
+use doorsign::{Agent, Dialect, Notice, Robots};
 
 use crate::terminal;
 
@@ -61,15 +61,6 @@ fn warn_once(source: impl std::fmt::Display, notices: &[Notice]) {
             ));
         }
     }
-}
-
-/// "train-ai disallow, search allow": the uses that something is said about.
-fn describe_usage(preference: impl Fn(Use) -> Preference) -> String {
-    let stated = Use::ALL.iter().filter(|&&purpose| preference(purpose) != Preference::Unknown);
-    stated
-        .map(|&purpose| format!("{purpose} {}", preference(purpose)))
-        .collect::<Vec<_>>()
-        .join(", ")
 }
 
 /// A misspelt name would be judged as `*`, and a check would pass that was meant for another robot.

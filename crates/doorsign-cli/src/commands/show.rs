@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use anyhow::Result;
-use doorsign::{Access, Dialect, Effect, Purpose, Robots};
+use doorsign::{Access, Dialect, Effect, Preference, Purpose, Robots, Signal, Use};
 use doorsign_gate::RobotsFile;
 use doorsign_json::Summary;
 
@@ -92,7 +92,7 @@ fn names(effects: &[&Effect]) -> String {
 }
 
 /// `effects` gathered by `key`, in the order in which the keys first appear.
-fn gather<'a, K: std::hash::Hash + Eq + Copy>(
+fn gather<'a, K: std::hash::Hash + Eq>(
     effects: impl Iterator<Item = &'a Effect>,
     key: impl Fn(&'a Effect) -> K,
 ) -> Vec<(K, Vec<&'a Effect>)> {
@@ -170,18 +170,29 @@ fn whom(effects: &[&Effect]) -> String {
 }
 
 fn write_signals(out: &mut Stdout, effects: &[Effect]) -> io::Result<()> {
-    let rows =
-        gather(effects.iter().filter(|effect| !effect.signals().is_empty()), Effect::signals);
-    if !rows.is_empty() {
+    // The training token's rules come last, and are the same for every robot.
+    fn own(effect: &Effect) -> Vec<&Signal> {
+        effect.signals().take_while(|signal| !signal.is_for_all()).collect()
+    }
+    let mut rows: Vec<_> = gather(effects.iter(), own)
+        .into_iter()
+        .map(|(signals, who)| (signals, whom(&who)))
+        .collect();
+    let for_all = effects[0].signals().filter(|signal| signal.is_for_all());
+    rows.push((for_all.collect(), "every robot".to_owned()));
+    if rows.iter().any(|(signals, _)| !signals.is_empty()) {
         writeln!(out, "\n{}", Styled(HEADING, "Use signals"))?;
     }
-    for (signals, effects) in &rows {
-        for signal in *signals {
+    for (signals, whom) in &rows {
+        for signal in signals {
             let place =
                 signal.path().map_or_else(String::new, |path| format!(" on {}", safe(path)));
-            let stated = super::describe_usage(|purpose| signal.get(purpose));
+            let uses =
+                Use::ALL.iter().filter(|&&purpose| signal.get(purpose) != Preference::Unknown);
+            let stated: Vec<_> =
+                uses.map(|&purpose| format!("{purpose} {}", signal.get(purpose))).collect();
             let line = Styled(FAINT, format_args!("(line {})", signal.rule().line()));
-            writeln!(out, "  {}{place}: {stated} {line}", whom(effects))?;
+            writeln!(out, "  {whom}{place}: {} {line}", stated.join(", "))?;
         }
     }
     Ok(())

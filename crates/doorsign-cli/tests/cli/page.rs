@@ -6,7 +6,7 @@ use crate::{doorsign, doorsign_with};
 #[test]
 fn every_case_passes() {
     let cases = read_cases(&project("tests/cases/pages.jsonl"));
-    assert_eq!(cases.len(), 20);
+    assert_eq!(cases.len(), 29);
     for case in cases {
         let headers = case["headers"].as_array().unwrap().iter();
         let headers: Vec<String> = headers

@@ -228,6 +228,24 @@ fn public_headers_get_the_guards_answer() {
 }
 
 #[test]
+fn a_crawler_with_a_suffix_takes_its_own_group_and_then_its_crawlers() {
+    let file = "User-agent: bedrockbot\nDisallow: /\n\nUser-agent: bedrockbot-1b\nDisallow: /a\n";
+    let headers = ["bedrockbot-1b", "bedrockbot-2c", "bedrockbots-2c"]
+        .map(|name| format!("Mozilla/5.0 (compatible; {name}/1.0)"));
+    let mut names = doorsign_guard::client::Names::default();
+    names.learn(&doorsign::Robots::parse(file));
+    let found = headers.each_ref().map(|header| names.identify(header).unwrap().agent);
+    assert_eq!(found.each_ref().map(Agent::name), ["bedrockbot-1b", "bedrockbot", "*"]);
+    let paths = vec!["/a".into(), "/b".into()];
+    assert_servers_agree(&[Case {
+        file: file.into(),
+        robots: vec![],
+        paths,
+        headers: headers.into(),
+    }]);
+}
+
+#[test]
 fn made_up_paths_get_the_guards_answer() {
     let parts = ["/", "/", "/", "a", "b", ".", "..", "%2F", "%2e", "%5c", "?", "/..", "/."];
     let mut random = fastrand::Rng::with_seed(1);

@@ -10,7 +10,7 @@ use serde_json::json;
 use crate::{Folder, line};
 
 /// Answers for 192.0.2.x: 1 is Yandex's, 2 only claims to be, 3 has a look-alike name, 4 has none,
-/// and for 5 the server fails.
+/// for 5 the server fails, and 6 is a machine that anyone may rent.
 fn name_server() -> u16 {
     let socket = UdpSocket::bind("127.0.0.1:0").unwrap();
     let port = socket.local_addr().unwrap().port();
@@ -24,6 +24,7 @@ fn name_server() -> u16 {
                 match name.to_ascii().to_lowercase().trim_end_matches(".2.0.192.in-addr.arpa.") {
                     "1" | "2" => pointer("spider.yandex.example."),
                     "3" => pointer("notyandex.example."),
+                    "6" => pointer("a.cloud.example."),
                     "5" => Err(ResponseCode::ServFail),
                     "spider.yandex.example." => Ok(RData::A(rdata::A::new(192, 0, 2, 1))),
                     "notyandex.example." => Ok(RData::A(rdata::A::new(192, 0, 2, 3))),
@@ -49,14 +50,14 @@ pub fn operators(folder: &Folder) -> (Server, String) {
     let (moved, gone) = (lists.url("/moved.json"), lists.url("/gone.json"));
     folder.write(
         "fleets.tsv",
-        format!("OpenAI\tGPTBot\t{moved}\tyes\t-\nAnthropic\tClaudeBot\t{gone}\tyes\t-\nYandex\tYandex*\t-\tno\tyandex.example\n"),
+        format!("OpenAI\tGPTBot\t{moved}\tyes\t-\nAnthropic\tClaudeBot\t{gone}\tyes\t-\nYandex\tYandex*\t-\tno\tyandex.example,?cloud.example\n"),
     );
     (lists, format!("--verify --fleets fleets.tsv --dns 127.0.0.1:{}", name_server()))
 }
 
 #[test]
 fn lists_and_reverse_dns_tell_impostors_and_a_failure_tells_nothing() {
-    let visits = [("ClaudeBot", 1), ("GPTBot", 2), ("YandexBot", 5)].into_iter().flat_map(
+    let visits = [("ClaudeBot", 1), ("GPTBot", 2), ("YandexBot", 6)].into_iter().flat_map(
         |(robot, last)| (1..=last).map(move |host| line(1, &format!("192.0.2.{host}"), "/", robot)),
     );
     let folder = Folder::with(&[("robots.txt", ""), ("a.log", &visits.collect::<String>())]);
@@ -65,10 +66,10 @@ fn lists_and_reverse_dns_tell_impostors_and_a_failure_tells_nothing() {
         let ran = folder.run(&format!("logs a.log --robots robots.txt --format json {flags}"));
         let expected = json!([
             ["YandexBot", false, ["192.0.2.2", "192.0.2.3", "192.0.2.4"]],
+            ["YandexBot", null, ["192.0.2.5", "192.0.2.6"]],
             ["ClaudeBot", null, ["192.0.2.1"]],
             ["GPTBot", false, ["192.0.2.2"]],
             ["GPTBot", true, ["192.0.2.1"]],
-            ["YandexBot", null, ["192.0.2.5"]],
             ["YandexBot", true, ["192.0.2.1"]],
         ]);
         assert_eq!(ran.fields(&["agent", "verified", "addresses"]), expected, "{ran:?}");

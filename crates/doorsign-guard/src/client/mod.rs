@@ -62,6 +62,14 @@ static KNOWN: LazyLock<NameSet> = LazyLock::new(|| {
     set
 });
 
+/// Those that add a suffix. They are tried last, since a file may name one with its suffix.
+static STEMS: LazyLock<NameSet> = LazyLock::new(|| {
+    let mut set = NameSet::new(Place::Stem);
+    let suffixed = Crawler::all().iter().filter(|known| known.adds_suffix());
+    suffixed.for_each(|known| set.insert(known.token));
+    set
+});
+
 /// Tells robots from people, knowing the names that a site's robots.txt uses.
 #[derive(Debug, Clone)]
 pub struct Names {
@@ -127,7 +135,7 @@ impl Names {
 
     /// The sets of names, in the order in which they are tried.
     pub fn sets(&self) -> impl Iterator<Item = &NameSet> {
-        [&*KNOWN].into_iter().chain(&self.own)
+        [&*KNOWN].into_iter().chain(&self.own).chain([&*STEMS])
     }
 
     /// The robot that a header claims to be, or `None` for a person's browser or app.
@@ -141,7 +149,7 @@ impl Names {
             || if words::say_crawler(&lower) { RobotKind::Crawler } else { RobotKind::Tool };
         let found = self.sets().find_map(|set| {
             let found = set.find(&lower)?;
-            let is_distinct = matches!(set.place, Place::Anywhere | Place::Part);
+            let is_distinct = matches!(set.place, Place::Anywhere | Place::Part | Place::Stem);
             (is_distinct || !words::DEVICE.are_in(&lower)).then_some(found)
         });
         if let Some((at, name)) = found {

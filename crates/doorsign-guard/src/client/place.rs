@@ -16,6 +16,8 @@ pub enum Place {
     Product,
     /// First, or after `compatible;`. Never on a device.
     Front,
+    /// As the start of any word, before a hyphen.
+    Stem,
 }
 
 /// Names in lower case that count in the same places.
@@ -59,7 +61,7 @@ impl NameSet {
         };
         let starts = || header.match_indices(SEPARATORS).map(|(at, _)| at + 1);
         let first = name_at(0);
-        if self.place == Place::Anywhere {
+        if matches!(self.place, Place::Anywhere | Place::Stem) {
             let compares = |at: usize| ends_with_one_of(&header[..at], &["like ", "with "]);
             return first.or_else(|| starts().filter(|&at| !compares(at)).find_map(name_at));
         }
@@ -68,7 +70,7 @@ impl NameSet {
         let is_part = |&at: &usize| match self.place {
             Place::Part => starts_part(&header[..at]),
             Place::Product => starts_part(&header[..at]) && is_product(&header[at..]),
-            Place::Anywhere | Place::Front => false,
+            Place::Anywhere | Place::Front | Place::Stem => false,
         };
         first.or_else(|| starts().filter(is_compatible).find_map(name_at)).or_else(|| {
             header.starts_with("mozilla").then(|| starts().filter(is_part).find_map(name_at))?
@@ -91,6 +93,9 @@ impl NameSet {
 
     /// In `Shopco Test Spider` the name goes on. In `Xenu Link Sleuth/1.3` the first word is one.
     fn may_end(&self, header: &str, at: usize, last_mark: Option<usize>) -> bool {
+        if self.place == Place::Stem {
+            return header[at..].starts_with('-');
+        }
         match header[at..].strip_prefix(' ').filter(|_| self.place != Place::Anywhere) {
             Some(rest) => {
                 rest.strip_prefix('v')

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use doorsign::{Agent, Dialect, Purpose};
+use doorsign::{Agent, Dialect, Preference, Purpose, Use};
 use doorsign_gate::{Download, Failure, FailureKind, Site, as_typed};
 use indexmap::IndexMap;
 use serde::Serialize;
@@ -19,6 +19,14 @@ struct Cell {
     cause: &'static str,
     line: Option<u32>,
     rule: Option<String>,
+    uses: Vec<StatedUse>,
+}
+
+#[derive(Serialize, Clone, PartialEq, Eq, Hash)]
+struct StatedUse {
+    purpose: &'static str,
+    allowed: bool,
+    line: u32,
 }
 
 /// By purpose. Crawlers that get the same answers from the same lines share a row, but for those
@@ -52,12 +60,23 @@ pub fn sections(listing: &Listing, urls: &[String], unreachable: bool, time: Sys
 
 fn cells(site: &Arc<Site>, urls: &[String], time: SystemTime) -> Vec<Cell> {
     let cell = |url: &String| {
-        let answer = site.clone().judge_as_written(as_typed(url.trim()).as_bytes(), time);
+        let url = as_typed(url.trim());
+        let answer = site.clone().judge_as_written(url.as_bytes(), time);
+        let usage = answer.policy().usage(url.as_bytes());
+        let uses = Use::ALL.iter().filter_map(|&purpose| {
+            let allowed = usage.get(purpose) == Preference::Allow;
+            Some(StatedUse {
+                purpose: purpose.as_str(),
+                allowed,
+                line: usage.rule(purpose)?.line(),
+            })
+        });
         Cell {
             verdict: answer.verdict().as_str(),
             cause: answer.cause().as_str(),
             line: answer.line(),
             rule: answer.rule().map(|rule| shortened(&rule.to_string())),
+            uses: uses.collect(),
         }
     };
     urls.iter().map(cell).collect()

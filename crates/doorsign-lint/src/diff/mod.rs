@@ -3,7 +3,7 @@
 mod change;
 pub(crate) mod paths;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use doorsign::{Agent, Dialect, Policy, Preference, Robots, Schedule, Use, complete_url};
 use indexmap::IndexMap;
@@ -153,16 +153,7 @@ impl Differ {
             let [old, new] = [old, new].map(|policy| policy.schedule().clone());
             changes.push(Change::new(ChangeKind::Schedule, ChangeValue::Schedule { old, new }));
         }
-        changes.extend(came_and_went(
-            ChangeKind::Signal,
-            [old, new].map(statements),
-            |added, (purpose, preference, path)| ChangeValue::Signal {
-                added,
-                purpose,
-                preference,
-                path: path.to_owned(),
-            },
-        ));
+        changes.extend(compare_signals([old, new]));
         changes.extend(came_and_went(
             ChangeKind::License,
             [old, new].map(|policy| policy.licenses().to_vec()),
@@ -185,12 +176,32 @@ fn have_same_effect(old: &Schedule, new: &Schedule) -> bool {
     old == new || edges.into_iter().map(minute).all(|time| at(old, time) == at(new, time))
 }
 
-/// Each statement on its own, so that rewording one is no change.
-fn statements(policy: &Policy) -> Vec<(Use, Preference, &str)> {
-    let all = policy.signals().iter().flat_map(|signal| {
-        Use::ALL.iter().map(|&purpose| (purpose, signal.get(purpose), signal.path().unwrap_or("/")))
+/// Each statement on its own, so that rewording one is no change. The training token's are apart
+/// from the others, since other robots read them.
+fn compare_signals(policies: [&Policy; 2]) -> Vec<Change> {
+    let [old, new] = policies.map(|policy| {
+        let all = policy.signals().flat_map(|signal| {
+            let path = signal.path().unwrap_or("/");
+            let stated =
+                Use::ALL.iter().filter(|&&purpose| signal.get(purpose) != Preference::Unknown);
+            stated.map(move |&purpose| {
+                ((purpose, signal.get(purpose), path, signal.is_for_all()), signal.rule())
+            })
+        });
+        all.collect::<BTreeMap<_, _>>()
     });
-    all.filter(|&(_, preference, _)| preference != Preference::Unknown).collect()
+    let mut changes = Vec::new();
+    for (added, side, other) in [(false, &old, &new), (true, &new, &old)] {
+        for (&(purpose, preference, path, _), rule) in
+            side.iter().filter(|(key, _)| !other.contains_key(key))
+        {
+            let value = ChangeValue::Signal { added, purpose, preference, path: path.to_owned() };
+            let rule = Some((rule.line(), rule.to_string()));
+            let (old_rule, new_rule) = if added { (None, rule) } else { (rule, None) };
+            changes.push(Change { old_rule, new_rule, ..Change::new(ChangeKind::Signal, value) });
+        }
+    }
+    changes
 }
 
 /// The items that went and then those that came, each in the order of their descriptions.

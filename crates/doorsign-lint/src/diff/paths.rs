@@ -120,12 +120,8 @@ impl<'a> Search<'a, '_> {
             return;
         }
         let inspector = Inspector(self.policies[side]);
-        let rank = |rule: &Compiled<'_>| match inspector.is_first_match() {
-            true => (usize::MAX - rule.rule.line() as usize, false),
-            false => (rule.pattern.len(), rule.allows),
-        };
         let own_ranks: HashMap<_, _> =
-            inspector.rules().iter().map(|rule| (meaning(rule), rank(rule))).collect();
+            inspector.rules().iter().map(|rule| (meaning(rule), rule.rank)).collect();
         // The shapes that the other policy allows or disallows, each with its rule's rank in this one.
         let opposed = [true, false].map(|allows| {
             let rivals = others.iter().filter(|rule| rule.allows == allows);
@@ -151,7 +147,7 @@ impl<'a> Search<'a, '_> {
                 // Where a rival outranks the rule in its own policy too, the rule decides nothing.
                 for (other, _) in opposed[usize::from(rule.allows)]
                     .iter()
-                    .filter(|(_, rival)| *rival < Some(rank(rule)))
+                    .filter(|(_, rival)| *rival < Some(rule.rank))
                 {
                     let mut shapes = Intersection::new(&own, other);
                     while let Some(path) = shapes.next(self.budget) {

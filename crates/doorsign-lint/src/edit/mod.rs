@@ -1,6 +1,7 @@
 //! Creating and changing a file by what it should do.
 
 mod groups;
+mod training;
 mod values;
 
 use std::collections::HashSet;
@@ -16,6 +17,7 @@ use groups::directive;
 
 templates! {
     STILL_OPEN = "edit.still-open": "{pattern} is still open to {names}, by a group of its own or a longer Allow";
+    WAS_UTF_16 = "edit.was-utf-16": "the file is now UTF-8; most crawlers could not read it as UTF-16, and will now start to obey all its rules";
     MIXED_ENCODINGS = "edit.mixed-encodings": "the new rules are in UTF-8, but the rest of the file is not";
 }
 
@@ -42,6 +44,7 @@ pub struct Editor {
     sitemaps: Vec<String>,
     clean_params: Vec<String>,
     every_group: bool,
+    content_usage: bool,
 }
 
 /// An edited file.
@@ -74,15 +77,16 @@ impl Editor {
         Self { every_group: true, ..self }
     }
 
-    /// Shuts a robot, `*`, or the known crawlers with a purpose out of the whole site.
+    /// Shuts a robot, `*`, or the known crawlers with a purpose out of the whole site. Blocking
+    /// `ai-training` also refuses it by the training token.
     pub fn block(mut self, purpose_or_name: &str) -> Result<Self, Error> {
-        self.blocked.extend(values::agents(purpose_or_name)?);
+        self.blocked.extend(values::agents_and_token(purpose_or_name)?);
         Ok(self)
     }
 
     /// Lets them in again, as far as `*` is. This wins over [`block`](Self::block).
     pub fn admit(mut self, purpose_or_name: &str) -> Result<Self, Error> {
-        self.admitted.extend(values::agents(purpose_or_name)?);
+        self.admitted.extend(values::agents_and_token(purpose_or_name)?);
         Ok(self)
     }
 
@@ -135,11 +139,18 @@ impl Editor {
         Ok(self)
     }
 
-    /// Consents to a use of the whole site, or refuses it, as both Content-Signal and Content-Usage.
+    /// Consents to a use of the whole site, or refuses it, as a Content-Signal. Training is also
+    /// set by the training token, unless the edit is only for named robots.
     pub fn usage(mut self, purpose: Use, allowed: bool) -> Self {
         self.uses.retain(|&(other, _)| other != purpose);
         self.uses.push((purpose, allowed));
         self
+    }
+
+    /// Whether to write the uses as Content-Usage too. Lighthouse fails a file for that key, so
+    /// otherwise only a line that is there is kept up to date.
+    pub fn content_usage(self, content_usage: bool) -> Self {
+        Self { content_usage, ..self }
     }
 
     /// Adds a Sitemap.
@@ -168,7 +179,7 @@ impl Editor {
         if Text::new(file.as_ref()).is_html() {
             return Err(Error::Html);
         }
-        let before = document.text.clone();
+        let (before, was_utf_16) = (document.text.clone(), Text::new(file.as_ref()).is_utf16());
         let agents = if self.agents.is_empty() && !self.every_group {
             vec![Agent::unnamed()]
         } else {
@@ -178,10 +189,13 @@ impl Editor {
         let (star, named): (Vec<&Agent>, Vec<&Agent>) =
             agents.iter().partition(|agent| agent.name() == "*");
         star.iter().for_each(|agent| self.edit_group(&mut document, agent));
-        let blocked = self.blocked.iter().filter(|agent| !self.admitted.contains(agent));
+        let is_robot = |agent: &&Agent| !training::is_token(agent);
+        let admitted = || self.admitted.iter().filter(is_robot);
+        let blocked =
+            self.blocked.iter().filter(is_robot).filter(|agent| !self.admitted.contains(agent));
         let (star_blocked, blocked): (Vec<Agent>, Vec<Agent>) =
             blocked.cloned().partition(|agent| agent.name() == "*");
-        for agent in &self.admitted {
+        for agent in admitted() {
             // Admitted while `*` is being shut out, it keeps what `*` had.
             if !star_blocked.is_empty() {
                 document.make_own_group(agent);
@@ -191,7 +205,8 @@ impl Editor {
         document.block(&blocked);
         document.block(&star_blocked);
         // Creating a group for a fall-back name may just have shut one of them out again.
-        self.admitted.iter().for_each(|agent| document.admit(agent));
+        admitted().for_each(|agent| document.admit(agent));
+        self.edit_training(&mut document, !star.is_empty() || self.every_group);
         named.iter().for_each(|agent| self.edit_group(&mut document, agent));
         // A blocked robot keeps the exceptions that were asked for with the block.
         if !(self.blocked.is_empty() && self.admitted.is_empty() && named.is_empty()) {
@@ -220,6 +235,9 @@ impl Editor {
         let file =
             if document.text == before { file.as_ref().to_vec() } else { document.finish()? };
         let mut notes = self.notes(&file, &agents);
+        if was_utf_16 && !Text::new(&file).is_utf16() {
+            notes.push(WAS_UTF_16.into());
+        }
         if str::from_utf8(&before).is_err()
             && self.rules.iter().any(|(_, pattern)| !pattern.is_ascii())
         {
@@ -228,10 +246,24 @@ impl Editor {
         Ok(Edited { notes, file })
     }
 
+    fn edit_training(&self, document: &mut Document, is_for_all: bool) {
+        let stated = self.uses.iter().find(|&&(purpose, _)| purpose == Use::TrainAi && is_for_all);
+        if let Some(&(_, allowed)) = stated {
+            document.state_training(allowed);
+        } else if self.admitted.iter().any(training::is_token) {
+            document.withdraw_training_refusal();
+        } else if self.blocked.iter().any(training::is_token) {
+            document.block(&[training::token()]);
+        }
+    }
+
     fn edit_every_group(&self, document: &mut Document) -> Result<(), Error> {
         /// Each group's edit reads the file anew. This is the most of groups times bytes.
         const MOST_WORK: usize = 256 << 20;
 
+        if !(self.rules.is_empty() && self.removed.is_empty()) {
+            document.set_token_apart();
+        }
         let (robots, mut seen) = (Robots::parse(document.bytes()), HashSet::new());
         let mut agents: Vec<Agent> =
             std::iter::once(Agent::unnamed()).chain(robots.agents()).collect();
@@ -294,6 +326,9 @@ impl Editor {
         let is_site_wide = |value: &[u8]| !value.starts_with(b"/");
         let written: Vec<Vec<u8>> =
             document.values(agent, key).into_iter().filter(|value| is_site_wide(value)).collect();
+        if key == Key::ContentUsage && written.is_empty() && !self.content_usage {
+            return;
+        }
         let written = String::from_utf8_lossy(&written.join(&b',')).into_owned();
         let mut items: Vec<String> = written
             .split(',')

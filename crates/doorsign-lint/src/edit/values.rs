@@ -77,9 +77,19 @@ pub(super) fn agent(value: &str) -> Result<Agent, Error> {
     Ok(agent)
 }
 
+fn as_purpose(value: &str) -> String {
+    value.trim().to_ascii_lowercase().replace(['_', ' '], "-")
+}
+
+/// [`agents`], and with the trainers the token that speaks to them all.
+pub(super) fn agents_and_token(value: &str) -> Result<Vec<Agent>, Error> {
+    let token = (as_purpose(value) == Purpose::AiTraining.as_str()).then(super::training::token);
+    Ok(agents(value)?.into_iter().chain(token).collect())
+}
+
 /// The known crawlers with this purpose, or else the one robot with this name.
 pub(super) fn agents(value: &str) -> Result<Vec<Agent>, Error> {
-    let spelt = value.trim().to_ascii_lowercase().replace(['_', ' '], "-");
+    let spelt = as_purpose(value);
     if let Ok(purpose) = spelt.parse::<Purpose>() {
         return Ok(purpose.crawlers().map(|crawler| Agent::new(crawler.token)).collect());
     }

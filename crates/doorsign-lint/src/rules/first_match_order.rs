@@ -26,7 +26,7 @@ templates! {
 
 fn check(context: &Context<'_>, report: &mut Report<'_>) {
     let mut budget = Budget::for_lint();
-    for group in &context.groups {
+    for group in context.groups.iter().filter(|group| !group.is_signal(context.outline)) {
         let first_match = context.outline.compile_run(group.run, Dialect::Baidu);
         let agents = group
             .agents

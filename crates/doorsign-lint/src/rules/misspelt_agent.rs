@@ -108,7 +108,7 @@ fn is_prominent(crawler: &&Crawler) -> bool {
         || UNDOCUMENTED.split(' ').any(|token| token == crawler.token)
 }
 
-fn letters(name: &str) -> String {
+pub(super) fn letters(name: &str) -> String {
     name.chars()
         .filter(char::is_ascii_alphanumeric)
         .map(|letter| letter.to_ascii_lowercase())

@@ -14,7 +14,9 @@ mod html_body;
 mod ignored_schedule;
 pub(crate) mod malformed_clean_param;
 mod malformed_sitemap;
+mod missing_training_token;
 mod misspelt_agent;
+mod misspelt_training_token;
 mod modern_syntax;
 mod name_google_cannot_match;
 mod not_at_root;
@@ -91,6 +93,8 @@ static OWN_RULES: &[&Rule] = &[
     &malformed_clean_param::RULE,
     &stranded_rule::RULE,
     &retired_agent::RULE,
+    &misspelt_training_token::RULE,
+    &missing_training_token::RULE,
     &unknown_ignore::RULE,
     &secret_path::RULE,
 ];

@@ -1,3 +1,5 @@
+use std::collections::HashSet;
+
 use doorsign::syntax::Key;
 
 use super::{Check, Rule};
@@ -24,7 +26,11 @@ templates! {
 }
 
 fn check(context: &Context<'_>, report: &mut Report<'_>) {
-    let mut rules = context.records(Key::is_rule);
+    let signals = context.groups.iter().filter(|group| group.is_signal(context.outline));
+    let records = signals.flat_map(|group| context.outline.records_of(group.run));
+    let signal_lines: HashSet<u32> = records.map(|record| record.line).collect();
+    let mut rules =
+        context.records(Key::is_rule).filter(|(record, _)| !signal_lines.contains(&record.line));
     // For a robot that skips it, a plain `Allow: /` changes nothing.
     let is_modern = |key, pattern: &[u8]| {
         (key == Key::Allow && pattern.len() > 1)

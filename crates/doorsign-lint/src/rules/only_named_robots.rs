@@ -37,7 +37,7 @@ fn check(context: &Context<'_>, report: &mut Report<'_>) {
 
 pub(super) fn admits_some(context: &Context<'_>) -> bool {
     context.groups.iter().any(|group| {
-        group.agents.iter().any(|record| !AgentValue(context.outline.value(record)).is_star())
+        group.agents.iter().any(|record| AgentValue(context.outline.value(record)).is_robot())
             && !is_shut(&group.policy)
     })
 }

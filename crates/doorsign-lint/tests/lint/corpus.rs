@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use doorsign::syntax::{Key, Outline};
-use doorsign::{Agent, Dialect, Policy};
-use doorsign_lint::{Differ, Editor, Fixes, Linter};
+use doorsign::{Agent, Dialect, Policy, Preference, Robots, Use};
+use doorsign_lint::{ChangeKind, Differ, Edited, Editor, Fixes, Linter};
 use doorsign_testkit::{files_in, shared};
+use std::collections::HashSet;
 
 /// Every record that a dialect reads, in order. Groups and verdicts follow from these alone.
 fn reading(file: &[u8], dialect: Dialect) -> Vec<(Key, Vec<u8>)> {
@@ -82,4 +83,38 @@ fn an_edit_changes_only_what_was_asked_and_only_once() {
             assert!(change.agents.iter().all(is_asked), "{name}: {change:?}");
         }
     }
+}
+
+#[test]
+fn refusing_training_changes_nobodys_access() {
+    let Some(folder) = shared("data/robots") else { return };
+    let refuse = Editor::new().usage(Use::TrainAi, false);
+    let block = Editor::new().block(doorsign::TRAINING_TOKEN).unwrap().block("GPTBot").unwrap();
+    let known = ["Googlebot", "bingbot", "Baiduspider", "YandexBot", "Applebot", "AdsBot-Google"];
+    let mut edited_files = 0;
+    for path in files_in(&folder) {
+        let (file, name) = (std::fs::read(&path).unwrap(), path.display());
+        let before = Robots::parse_as(&file, Dialect::Auto);
+        let agents =
+            known.map(Agent::new).into_iter().chain([Agent::unnamed()]).chain(before.agents());
+        let mut seen = HashSet::new();
+        let agents: Vec<_> = agents
+            .filter(|agent| agent.name() != "GPTBot" && seen.insert(before.groups_of(agent)))
+            .collect();
+        for editor in [&refuse, &block] {
+            let Ok(Edited { file: edited, notes, .. }) = editor.apply(&file) else { continue };
+            // Then crawlers read the old rules for the first time, and the owner is told.
+            let was_utf_16 = notes.iter().any(|note| note.to_string().contains("UTF-16"));
+            let dialect = if was_utf_16 { Dialect::Standard } else { Dialect::Auto };
+            let usage = Policy::parse(&edited, "ExampleBot").usage("/zq").get(Use::TrainAi);
+            assert_eq!(usage, Preference::Disallow, "{name}");
+            for change in
+                Differ::new().dialect(dialect).agents(&agents).diff(&file, &edited).changes
+            {
+                assert_eq!(change.kind, ChangeKind::Signal, "{name}: {change:?}");
+            }
+            edited_files += 1;
+        }
+    }
+    assert!(edited_files > 2 * 11_000, "{edited_files}");
 }

@@ -163,7 +163,8 @@ fn changes_have_typed_values_and_equal_schedules_are_listed_once() {
         paths[0].value,
         ChangeValue::Verdict { old: Verdict::Disallow, new: Verdict::Allow, .. }
     ));
-    let [schedule, signal] = others[..] else { panic!("{others:?}") };
+    let [schedule, signal, of_b] = others[..] else { panic!("{others:?}") };
+    assert_eq!([signal, of_b].map(|change| change.old_rule.as_ref().unwrap().0), [4, 8]);
     assert_eq!(schedule.agents, ["A", "B"]);
     let ChangeValue::Schedule { old, new, .. } = &schedule.value else { panic!("{schedule:?}") };
     assert!(old.visit_times().len() == 1 && new.is_empty());

@@ -81,8 +81,8 @@ fn schedules_are_written_in_utc_and_signals_keep_what_else_they_say() {
             editor.unwrap().sitemap("https://a.b/s.xml"),
             "User-agent: *\nVisit-time: 0000-0100\nContent-Signal: ai-train=yes,use=reference\nDisallow:\n"
         ),
-        "User-agent: *\nDisallow:\nRequest-rate: 10/60s 0430-0630\nVisit-time: 1700-0159\nContent-Signal: use=reference, ai-train=no\n\
-        Content-Usage: train-ai=n\n\nSitemap: https://a.b/s.xml\n"
+        "User-agent: *\nDisallow:\nRequest-rate: 10/60s 0430-0630\nVisit-time: 1700-0159\nContent-Signal: use=reference, ai-train=no\n\n\
+        User-agent: __usage_ai-training\nDisallow: /\n\nSitemap: https://a.b/s.xml\n"
     );
 }
 
@@ -153,5 +153,61 @@ fn a_clean_param_is_added_once_and_only_if_well_formed() {
     );
     for bad in ["a, b", "/x a", "", "a\nDisallow: /"] {
         assert!(Editor::new().clean_param(bad).is_err(), "{bad}");
+    }
+}
+
+const TOKEN: &str = "User-agent: __usage_ai-training\n";
+
+#[test]
+fn training_is_refused_granted_and_left_open_by_the_token() {
+    let train = |allowed| Ok(Editor::new().usage(Use::TrainAi, allowed));
+    let refused = edit(train(false), "User-agent: *\nDisallow: /a\n");
+    assert_eq!(
+        refused,
+        format!("User-agent: *\nDisallow: /a\nContent-Signal: ai-train=no\n\n{TOKEN}Disallow: /\n")
+    );
+    assert!(edit(train(true), &refused).ends_with(&format!("=yes\n\n{TOKEN}Allow: /\n")));
+    assert!(!edit(Editor::new().admit("ai-training"), &refused).contains("__usage"));
+    assert!(
+        edit(train(false), &format!("{TOKEN}Allow: /press/\n"))
+            .contains("Allow: /press/\nDisallow: /\n")
+    );
+    assert!(!edit(train(false).unwrap().agent("Foo"), "").contains("__usage"));
+    assert!(
+        edit(Editor::new().block("AI training"), "").ends_with(&format!("{TOKEN}Disallow: /\n"))
+    );
+}
+
+#[test]
+fn content_usage_is_written_when_asked_for_or_already_there() {
+    let refuse = || Editor::new().usage(Use::Search, false);
+    assert!(!edit(Ok(refuse()), "").contains("Content-Usage"));
+    assert!(edit(Ok(refuse().content_usage(true)), "").contains("Content-Usage: search=n"));
+    let file = "User-agent: *\nContent-Usage: search=y\n";
+    assert!(edit(Ok(refuse()), file).contains("Content-Usage: search=n"));
+}
+
+#[test]
+fn a_robots_rule_never_becomes_consent_to_training() {
+    let file = format!("{TOKEN}User-agent: GPTBot\nDisallow: /a\n");
+    for editor in [Editor::new().every_group(), Editor::new().agent("GPTBot").unwrap()] {
+        let policy = doorsign::Policy::parse(edit(editor.allow("/a/b"), &file), "GPTBot");
+        assert!(policy.allows("/a/b"));
+        assert_eq!(policy.usage("/a/b").get(Use::TrainAi), doorsign::Preference::Disallow);
+    }
+}
+
+#[test]
+fn an_edit_neither_opens_a_site_to_yandex_nor_leaves_it_open() {
+    let access =
+        |file| Robots::parse_as(file, doorsign::Dialect::Auto).for_agent("YandexBot").access();
+    let closed = "User-agent: *\nDisallow: /\n\nUser-agent: *\nCrawl-delay: 5\n";
+    assert_eq!(access(edit(Ok(Editor::new().usage(Use::TrainAi, false)), closed)), Access::Closed);
+    for file in
+        ["User-agent: *\nDisallow:\nDisallow: /a\n", "User-agent: *\nDisallow: /\nDisallow:\n"]
+    {
+        for robot in ["*", "YandexBot"] {
+            assert_eq!(access(edit(Editor::new().block(robot), file)), Access::Closed, "{file}");
+        }
     }
 }

@@ -68,6 +68,7 @@ pub(super) fn searches(set: &NameSet, bytes: usize) -> Vec<String> {
     let device = any_of(words::DEVICE);
     let search = |names: String| match set.place {
         Place::Anywhere => format!("{WORD_START}({names}){WORD_END}"),
+        Place::Stem => format!("{WORD_START}({names})-"),
         Place::Part => format!("^(?:{FRONT}{PART})({names}){NAME_END}"),
         Place::Product => {
             format!(r"^(?:{FRONT}{PART}(?=[^/\x20();,]*+(?:/|$)))({names}){NAME_END}")
@@ -76,7 +77,7 @@ pub(super) fn searches(set: &NameSet, bytes: usize) -> Vec<String> {
     };
     let off_devices = |search: String| match set.place {
         Place::Product | Place::Front => format!("^(?={search})(?!{device})"),
-        Place::Anywhere | Place::Part => search,
+        Place::Anywhere | Place::Part | Place::Stem => search,
     };
     by_initial(set, bytes).into_iter().map(search).map(off_devices).collect()
 }

@@ -60,9 +60,7 @@ pub(super) fn matching(policy: &Policy, notes: &mut Vec<String>) -> Result<Vec<S
 pub(super) fn tests(policy: &Policy, notes: &mut Vec<String>) -> Result<Vec<Test>, Error> {
     let inspector = Inspector(policy);
     let mut rules = inspector.rules();
-    if !inspector.is_first_match() {
-        rules.sort_by_key(|rule| Reverse((rule.pattern.len(), rule.allows)));
-    }
+    rules.sort_by_key(|rule| Reverse(rule.rank));
     rules.truncate(rules.iter().rposition(|rule| !rule.allows).map_or(0, |last| last + 1));
     if rules.iter().flat_map(|rule| rule.pattern).filter(|&&byte| byte == b'*').count()
         > MOST_WILDCARDS

@@ -47,14 +47,16 @@ impl Dns {
             RData::PTR(pointer) => Some(pointer.0),
             _ => None,
         });
-        let is_operators = |name: &Name| {
-            let mut domains =
-                claim.domains.iter().filter_map(|domain| Name::from_ascii(domain).ok());
-            domains.any(|domain| domain.zone_of(name))
+        let is_under = |name: &Name, rented: bool| {
+            let domains = claim.domains.iter().filter(|domain| domain.starts_with('?') == rented);
+            let mut zones =
+                domains.filter_map(|domain| Name::from_ascii(domain.trim_start_matches('?')).ok());
+            zones.any(|zone| zone.zone_of(name))
         };
         let kind = if claim.address.is_ipv4() { RecordType::A } else { RecordType::AAAA };
-        let mut verdict = Some(false);
-        for name in names.filter(is_operators).take(MOST_NAMES).collect::<Vec<_>>() {
+        let mut verdict = (!names.clone().any(|name| is_under(&name, true))).then_some(false);
+        for name in names.filter(|name| is_under(name, false)).take(MOST_NAMES).collect::<Vec<_>>()
+        {
             match self.records(name, kind).await {
                 Some(found) if found.iter().any(|data| data.ip_addr() == Some(claim.address)) => {
                     return Some(true);

@@ -1,7 +1,7 @@
 //! From one robot's rule lines to a [`Matcher`].
 
-use super::Matcher;
 use super::list::{self, ALLOW, ANCHORED, HEAD_BYTES, List, RESPELT, SUFFIXED, WILD};
+use super::{Matcher, Precedence};
 use crate::canonical;
 use crate::dialect::Choices;
 use crate::syntax::{Key, Record, Spelling};
@@ -30,6 +30,12 @@ impl Builder {
     pub fn add(&mut self, record: &Record, value: &[u8]) {
         // Every path starts with a slash, so other patterns match nothing.
         if !(value.starts_with(b"/") || (value.starts_with(b"*") && self.choices.modern)) {
+            if self.choices.precedence == Precedence::LongestText
+                && value.is_empty()
+                && record.key == Key::Disallow
+            {
+                self.push_with_written(&Record { key: Key::Allow, ..*record }, b"/", value);
+            }
             return;
         }
         let may_add_directory = self.choices.google_faults && record.key == Key::Allow;

@@ -119,9 +119,16 @@ impl List {
     pub fn rank(&self, entry: Entry) -> u64 {
         let strength = match self.precedence {
             Precedence::Longest => entry.length_and_flags / ALLOW,
+            Precedence::LongestText => self.strength_of_text(entry),
             Precedence::First => 0,
         };
         u64::from(strength) << 32 | u64::from(!entry.start.get())
+    }
+
+    #[cold]
+    fn strength_of_text(&self, entry: Entry) -> u32 {
+        let stars = memchr::memchr_iter(b'*', self.body(entry)).count();
+        2 * (entry.body_len() - stars) as u32 + u32::from(entry.allows())
     }
 
     pub fn line(&self, entry: Entry) -> u32 {

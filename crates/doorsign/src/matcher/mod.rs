@@ -16,6 +16,8 @@ use std::hash::{Hash, Hasher};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
+use crate::Rule;
+use crate::syntax::Key;
 pub(crate) use build::Builder;
 use index::{Index, Linked};
 pub(crate) use list::Entry;
@@ -31,6 +33,8 @@ const LONGEST_SCANNED_PATH: usize = 512;
 pub(crate) enum Precedence {
     /// The longest pattern; Allow wins a tie (RFC 9309, 2.2.2).
     Longest,
+    /// The same, but `*` and `$` do not count, and an empty Disallow is an Allow for `/`.
+    LongestText,
     /// The first in the file.
     First,
 }
@@ -102,9 +106,16 @@ impl Matcher {
         self.list.pattern(entry)
     }
 
-    /// The pattern as the file wrote it, after any repair.
-    pub fn written(&self, entry: Entry) -> &[u8] {
-        self.list.written(entry)
+    pub fn rank(&self, entry: Entry) -> u64 {
+        self.list.rank(entry)
+    }
+
+    /// The line as the file wrote it, after any repair.
+    pub fn rule(&self, entry: Entry) -> Rule<'_> {
+        let written = self.list.written(entry);
+        // Only Yandex's reading keeps an empty Disallow, which there allows.
+        let key = if entry.allows() && !written.is_empty() { Key::Allow } else { Key::Disallow };
+        Rule::new(self.line(entry), key, written)
     }
 
     /// With the index, whether or not that is built yet.

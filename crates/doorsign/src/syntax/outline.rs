@@ -1,9 +1,11 @@
 //! A file as one dialect reads it: its records, and the groups that they form.
 
 use std::ops::Range;
+use std::sync::{Arc, OnceLock};
 
 use super::{Change, Key, Mend, Repair, Repairs, Text};
 use crate::Dialect;
+use crate::training::{TRAINING_TOKEN, Training};
 
 /// One directive. A repaired line may give several.
 #[derive(Debug, Clone, Copy)]
@@ -13,8 +15,8 @@ pub struct Record {
     pub(crate) spelling: Spelling,
     /// Its line in the file, from 1.
     pub line: u32,
-    pub(super) start: u32,
-    pub(super) end: u32,
+    pub(crate) start: u32,
+    pub(crate) end: u32,
 }
 
 /// What the reader saw of a value in passing, which spares looking at it again as a pattern.
@@ -78,6 +80,8 @@ pub struct Outline<'a> {
     pub(crate) agent_lines: Vec<(u32, u32)>,
     /// The places of the schedule, signal and License records.
     term_places: Vec<u32>,
+    /// `None` if no name starts as the training token does, which spares most files a search.
+    pub(crate) training: Option<OnceLock<Option<Arc<Training>>>>,
     pub(super) repairs: Repairs,
     /// Repaired lines. Records address them as if they followed the text.
     pub(super) mended: Vec<u8>,
@@ -95,6 +99,7 @@ impl<'a> Outline<'a> {
             dialect,
             agent_lines: Vec::with_capacity(16),
             term_places: Vec::new(),
+            training: None,
             repairs,
             mended: Vec::new(),
             place: Place::Outside,
@@ -155,6 +160,10 @@ impl<'a> Outline<'a> {
             self.place_record(record.key, record.line);
             if record.key.binds_agents_above() || record.key == Key::License {
                 self.term_places.push(self.records.len() as u32);
+            } else if record.key == Key::UserAgent
+                && self.value(&record).first() == TRAINING_TOKEN.as_bytes().first()
+            {
+                self.training.get_or_insert_default();
             }
         }
         self.records.push(record);

@@ -97,6 +97,41 @@ fn a_name_of_several_words_finds_its_group_with_or_without_a_version() {
 }
 
 #[test]
+fn a_suffix_or_several_words_find_the_robots_group_and_no_others() {
+    for (agent, value, named) in [
+        ("Mozilla/5.0 (compatible; bedrockbot-1b9d6bcd-bbfd)", "bedrockbot", true),
+        ("bedrockbot-1b9d6bcd-bbfd", "bedrockbot", true),
+        ("bedrockbot-1b9d6bcd-bbfd", "bedrockbot-1b9d6bcd", false),
+        ("DuckDuckBot-Https/1.1; (+https://duckduckgo.com/duckduckbot)", "DuckDuckBot", true),
+        ("Mozilla/5.0 (X11) Chrome/119.0 (compatible; Amazonbot-Video/0.1)", "Amazonbot", true),
+        ("Amazonbot-Video/0.1", "Amazon", false),
+        ("Amazonbot/0.1", "Amazonbot-Video", false),
+        ("AmazonbotX/0.1", "Amazonbot", false),
+        ("GPTBot-Checker/1.0", "GPTBot", false),
+        ("Applebot-Extended/0.1", "Applebot", false),
+        ("Mozilla/5.0 (X11) Chrome/119.0 Agent/AmazonBuyForMe", "AmazonBuyForMe", true),
+        ("Acme Web Spider/5.7", "Acme Web Spider", true),
+        ("Acme Web Spider/5.7", "Spider", false),
+        ("Acme Web Spider/5.7", "Acme", false),
+        ("Acme Web Spider/5.7", "Acme Web", false),
+        ("Mozilla/5.0 (compatible; Acme Web Spider/5.7)", "acme web spider/5", true),
+        ("Mozilla/5.0 (compatible; Acme Web Spider/5.7)", "Acme Image Spider", false),
+        ("Acme Web Spider 5.7 (+https://example.com)", "Acme Web Spider", true),
+        ("Acme Link Checker/2.0", "Acme Link Checker", true),
+        ("Acme Link Checker/2.0", "Acme", true),
+        ("The Team AcmeBot/2.0", "The Team AcmeBot", true),
+    ] {
+        let file = format!("User-agent: {value}\nDisallow: /\n");
+        assert_eq!(!Policy::parse(&file, agent).allows("/"), named, "{agent} and {value}");
+    }
+    let file = "User-agent: bedrockbot\nDisallow: /\n\nUser-agent: bedrockbot-1b\nAllow: /\n";
+    assert_eq!(
+        ["bedrockbot-1b/1", "bedrockbot-2c/1"].map(|agent| Policy::parse(file, agent).allows("/")),
+        [true, false]
+    );
+}
+
+#[test]
 fn a_value_names_a_robot_whole_or_up_to_its_version() {
     for (value, name, named) in [
         ("Googlebot/2.1", "Googlebot", true),

@@ -11,4 +11,6 @@ mod repairs;
 mod schedule;
 #[cfg(feature = "serde")]
 mod serialized;
+mod training;
 mod urls;
+mod yandex;

@@ -131,6 +131,15 @@ fn check(file: &str, agent: &Agent, asked: Dialect, url: &str) -> (bool, Option<
             Dialect::Original => escape(written, true, "|*$"),
             _ => escape(body, true, "|$") + &written[body.len()..],
         }];
+        let is_yandex = dialect == Dialect::Yandex;
+        let lifts = is_yandex && !allow && written.is_empty();
+        if lifts {
+            patterns = vec!["/".to_owned()];
+        }
+        let length = |pattern: &String| match is_yandex {
+            true => pattern.replace(['*', '$'], "").len(),
+            false => pattern.len(),
+        };
         if let (Dialect::Google, true, Some((folder, page))) =
             (dialect, allow, patterns[0].rsplit_once('/'))
             && page.starts_with("index.htm")
@@ -140,7 +149,9 @@ fn check(file: &str, agent: &Agent, asked: Dialect, url: &str) -> (bool, Option<
         let hits = patterns
             .iter()
             .filter(|pattern| !pattern.is_empty() && matches(pattern.as_bytes(), path.as_bytes()));
-        matching.extend(hits.map(|pattern| (pattern.len(), *allow, std::cmp::Reverse(*line))));
+        matching.extend(
+            hits.map(|pattern| (length(pattern), *allow || lifts, std::cmp::Reverse(*line))),
+        );
     }
     let winner = match dialect {
         Dialect::Baidu | Dialect::Original => matching.first(),
@@ -241,7 +252,7 @@ proptest! {
     #[test]
     fn so_it_does_with_many_wildcards(rules in wild_rules(200), urls in vec(wild_url(), 30)) {
         let (file, agent) = (format!("User-agent: *\n{rules}"), Agent::new("Foo"));
-        for dialect in [Dialect::Standard, Dialect::Baidu] {
+        for dialect in [Dialect::Standard, Dialect::Baidu, Dialect::Yandex] {
             let policy = Policy::parse_as(&file, &agent, dialect);
             let expected: Vec<_> = urls.iter().map(|url| check(&file, &agent, dialect, url)).collect();
             prop_assert!(urls.iter().map(|url| policy.check(url).line()).eq(expected.iter().map(|it| it.1)));
@@ -256,7 +267,7 @@ proptest! {
     ) {
         let groups = groups.iter().map(|(names, rules)| format!("User-agent: {names}\n{rules}Disallow:\n"));
         let file = groups.collect::<String>() + "Visit-time: 0100-0200";
-        for dialect in [Dialect::Standard, Dialect::Baidu] {
+        for dialect in [Dialect::Standard, Dialect::Baidu, Dialect::Yandex] {
             let (robots, mut cache) = (Robots::parse_as(&file, dialect), LayerCache::default());
             let effects = robots.effects();
             for effect in effects.iter().filter(|effect| effect.agent.name().len() == 1) {

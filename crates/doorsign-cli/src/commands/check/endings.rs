@@ -20,7 +20,7 @@ const MOST_BYTES: usize = 4 << 20;
 struct Particulars {
     interval: Option<Duration>,
     opens_at: Option<SystemTime>,
-    usage: [Preference; 3],
+    usage: [(Preference, Option<u32>); 3],
 }
 
 struct Ending {
@@ -46,7 +46,8 @@ impl Endings {
         let particulars = Particulars {
             interval: answer.interval(),
             opens_at: answer.opens_at(),
-            usage: [Use::TrainAi, Use::AiInput, Use::Search].map(|purpose| usage.get(purpose)),
+            usage: [Use::TrainAi, Use::AiInput, Use::Search]
+                .map(|purpose| (usage.get(purpose), usage.rule(purpose).map(|rule| rule.line()))),
         };
         // Each invalid URL has a reason of its own.
         let fits = |known: &Ending| {

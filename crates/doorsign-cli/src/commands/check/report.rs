@@ -3,13 +3,12 @@
 use std::io::{self, Write};
 
 use doorsign::complete_url;
-use doorsign::{Agent, Usage, Verdict};
+use doorsign::{Agent, Use, Verdict};
 use doorsign_gate::{Answer, without_password};
 use doorsign_json::Checked;
 
 use super::endings::{Endings, OPENING};
 use super::{Args, Asker};
-use crate::commands::describe_usage;
 use crate::output::Rows;
 use crate::status::Status;
 use crate::terminal::{FAINT, MIXED, Styled, safe, styled_verdict};
@@ -70,8 +69,13 @@ impl Report {
                     Styled(FAINT, format_args!("Leave {seconds} s between requests."))
                 )?;
             }
-            if usage != Usage::default() {
-                write!(out, " Use: {}.", describe_usage(|purpose| usage.get(purpose)))?;
+            let uses = Use::ALL.iter().filter_map(|&purpose| {
+                let line = usage.rule(purpose)?.line();
+                Some(format!("{purpose} {} (line {line})", usage.get(purpose)))
+            });
+            let uses: Vec<String> = uses.collect();
+            if !uses.is_empty() {
+                write!(out, " Use: {}.", uses.join(", "))?;
             }
             if let Some(own) = own.filter(|own| own.verdict() != verdict) {
                 let line = own.line().map_or_else(String::new, |line| format!(" by line {line}"));
