@@ -14,6 +14,8 @@ export interface Decision {
   reason: string;
   line: number | null;
   rule: string | null;
+  /** For a robots.txt that was fetched, the name of the robot's group: `*` or a robot's. */
+  group?: string;
   /** The seconds that the site asks for between requests. */
   interval: number | null;
   /** For `wait` and `unreachable`, when to ask again. */

@@ -3,7 +3,14 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
-import { CheerioCrawler, Configuration, LogLevel, log, ProxyConfiguration } from "@crawlee/cheerio";
+import {
+  CheerioCrawler,
+  Configuration,
+  LogLevel,
+  log,
+  ProxyConfiguration,
+  RequestList,
+} from "@crawlee/cheerio";
 import { polite } from "doorsign/crawlee";
 import { AGENT, links, SLACK, STAR, serve, siteWithDuties } from "./helpers.js";
 
@@ -118,4 +125,53 @@ test("robots.txt comes through the crawler's proxy", async (t) => {
     { proxyConfiguration: new ProxyConfiguration({ proxyUrls: [proxy.origin] }) },
   );
   assert.deepEqual([skipped.length, behind.paths()], [1, []]);
+});
+
+test("a request list is crawled to its end", async (t) => {
+  const site = await serve(t, {});
+  Configuration.getGlobalConfig().set("persistStorage", false);
+  const requestList = await RequestList.open(
+    null,
+    [1, 2, 3].map((n) => `${site.origin}/${n}`),
+  );
+  await crawl([], { delay: 0 }, { requestList });
+  assert.deepEqual(site.pages().sort(), ["/1", "/2", "/3"]);
+});
+
+test("closed links do not use up maxRequestsPerCrawl", async (t) => {
+  const site = await serve(t, {
+    "/robots.txt": `${STAR}Disallow: /x`,
+    "/": links("x1", "x2", "x3", 1, 2, 3),
+  });
+  const { skipped } = await crawl([site], { delay: 0 }, { maxRequestsPerCrawl: 4 });
+  assert.deepEqual([site.pages().sort(), skipped.length], [["/", "/1", "/2", "/3"], 3]);
+});
+
+test("sendRequest and a URL that a hook rewrites are judged", async (t) => {
+  const site = await serve(t, { "/robots.txt": `${STAR}Disallow: /x`, "/": links("old") });
+  const requestHandler = async ({ sendRequest, enqueueLinks }) => {
+    await sendRequest({ url: `${site.origin}/api` });
+    await assert.rejects(sendRequest({ url: `${site.origin}/x/api` }), { name: "Refused" });
+    await enqueueLinks();
+  };
+  const preNavigationHooks = [
+    ({ request }) => void Object.assign(request, { url: request.url.replace("old", "x") }),
+  ];
+  const { skipped } = await crawl([site], { delay: 0 }, { requestHandler, preNavigationHooks });
+  assert.deepEqual([site.pages(), skipped], [["/", "/api"], [`${site.origin}/x`]]);
+  assert.deepEqual([...new Set(site.log.map(({ headers }) => headers["user-agent"]))], [AGENT]);
+});
+
+test("a time-out during a redirect's wait leaves the host free", { timeout: 60_000 }, async (t) => {
+  const site = await serve(t, {
+    "/robots.txt": `${STAR}Crawl-delay: 3`,
+    "/": [302, { location: "/new" }, ""],
+  });
+  const { crawler, failed } = await crawl(
+    [site],
+    {},
+    { navigationTimeoutSecs: 1.5, maxRequestRetries: 0 },
+  );
+  await crawler.run([`${site.origin}/next`]);
+  assert.deepEqual([failed, site.pages()], [[`${site.origin}/`], ["/", "/next"]]);
 });

@@ -242,3 +242,15 @@ test("bad settings are named", () => {
   }
   assert.throws(() => new Gate("a\nb"), RangeError);
 });
+
+test("fetch works unbound and in the platform's place, and an unread body holds nobody up", async (t) => {
+  const site = await serve(t, { "/robots.txt": `${STAR}Crawl-delay: 0`, "/big": "x".repeat(5e6) });
+  const platform = globalThis.fetch;
+  t.after(() => Object.assign(globalThis, { fetch: platform }));
+  globalThis.fetch = new Gate(AGENT).fetch;
+  const [big, small] = [await fetch(`${site.origin}/big`), await fetch(`${site.origin}/`)];
+  assert.deepEqual(
+    [small.status, big.clone().url, (await big.text()).length],
+    [200, `${site.origin}/big`, 5e6],
+  );
+});

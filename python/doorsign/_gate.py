@@ -8,11 +8,12 @@ from collections.abc import AsyncIterator, Callable, Coroutine, Generator, Itera
 from dataclasses import KW_ONLY, dataclass, field, fields
 from datetime import datetime
 from functools import wraps
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, ClassVar, ParamSpec, TypeVar
 
 from doorsign import _core, _tasks, _wrap
 from doorsign._page import Headers, header_pairs
 from doorsign._results import Decision, Page, SitemapEntry
+from doorsign._routes import Route, Routes, Transport, by_transport, quietly
 
 Client = TypeVar("Client")
 Arguments = ParamSpec("Arguments")
@@ -40,6 +41,8 @@ class Settings:
     override_pace: Mapping[str, float] = field(default_factory=dict)
     override_concurrency: Mapping[str, int] = field(default_factory=dict)
     max_retry_after: float = 24 * 3600
+    proxy: str | None = field(default=None, repr=False)
+    transport: Transport | None = None
 
 
 def _retry_header(value: Text | float | None) -> list[tuple[Text, Text]]:
@@ -122,7 +125,12 @@ def _or_async_with(
 
 @dataclass(eq=False)
 class _Gate(Settings):
+    _is_async: ClassVar[bool] = False
+
     def __post_init__(self) -> None:
+        if self.transport and self.proxy:
+            raise ValueError("give a proxy or a transport, not both")
+        self._routes = Routes()
         given = {each.name: getattr(self, each.name) for each in fields(Settings)}
         self._given: dict[str, Any] = {
             name: dict(value) if isinstance(value, Mapping) else value
@@ -136,6 +144,17 @@ class _Gate(Settings):
         if (process := os.getpid()) not in self._of_process:
             self._of_process.setdefault(process, _core.NativeGate(Settings(**self._given)))
         return self._of_process[process]
+
+    def _way(self, url: Text, *, is_page: bool = False) -> tuple[_core.NativeGate, Any]:
+        """The native Gate for a call of our own, and what makes its requests if it does not."""
+        route: Route | None = None
+        if transport := self._given.get("transport"):
+            route = by_transport(transport, self._is_async)
+        elif not self._given.get("proxy") and isinstance(url, str | bytes):
+            route = self._routes.of_page(url) if is_page else self._routes.of_site(url)
+        if route is None:
+            return self._native, None
+        return route.drive(self._native), quietly(route, self._is_async).send
 
     def __getstate__(self) -> dict[str, Any]:
         return self._given
@@ -169,15 +188,18 @@ class Gate(_Gate):
 
     def check(self, url: Text) -> Decision:
         """Whether the site's robots.txt allows the URL at this time of day."""
-        return _tasks.run(self._native.check(url))[0]
+        native, send = self._way(url)
+        return _tasks.run(native.check(url), send)[0]
 
     def acquire(self, url: Text) -> Permit:
         """Wait until the request may start, or raise `Refused`."""
-        return Permit(_tasks.run(self._native.acquire(url)))
+        native, send = self._way(url)
+        return Permit(_tasks.run(native.acquire(url), send))
 
     def try_acquire(self, url: Text) -> Permit:
         """A permit if the request may start now. Else `Refused`, whose decision says when."""
-        return Permit(_tasks.run(self._native.try_acquire(url, self._given["hold"])))
+        native, send = self._way(url)
+        return Permit(_tasks.run(native.try_acquire(url, self._given["hold"]), send))
 
     def wrap(self, client: Client) -> Client:
         """Make a `requests.Session` or an `httpx.Client` polite, and return it.
@@ -197,35 +219,54 @@ class Gate(_Gate):
         links: bool = True,
     ) -> Page:
         """`doorsign.page`, with the robots.txt and tdmrep.json of the page's own site."""
-        return self._page(_tasks.run(self._native.terms(url, True)), url, body, headers, at, links)
+        native, send = self._way(url, is_page=True)
+        return self._page(_tasks.run(native.terms(url, True), send), url, body, headers, at, links)
 
     def sitemaps(self, url: Text) -> Iterator[SitemapEntry]:
         """The pages of a site's sitemaps or of one sitemap, following indexes."""
-        walk = _tasks.run(self._native.sitemaps(url))
-        steps = iter(lambda: _tasks.run(walk.next()), None)
-        return (step for step in steps if isinstance(step, SitemapEntry))
+        native, send = self._way(url)
+        task, walk = native.sitemaps(url)
+
+        def step() -> SitemapEntry | bool | None:
+            walk.advance()
+            return _tasks.run(task, send)
+
+        def pages(found: SitemapEntry | bool | None) -> Iterator[SitemapEntry]:
+            with _tasks.cancelled_on_error(task):
+                while found:
+                    if isinstance(found, SitemapEntry):
+                        yield found
+                    found = step()
+
+        # The first step is taken now, so that a bad URL fails here.
+        return pages(step())
 
 
 class AsyncGate(_Gate):
     """The Gate for asyncio. Nothing blocks the loop, and a cancelled call blocks nobody."""
+
+    _is_async = True
 
     def _end(self, task: _core.Task[object] | None) -> None:
         _tasks.leave(task)
 
     async def check(self, url: Text) -> Decision:
         """Whether the site's robots.txt allows the URL at this time of day."""
-        return (await _tasks.run_async(self._native.check(url)))[0]
+        native, send = self._way(url)
+        return (await _tasks.run_async(native.check(url), send))[0]
 
     @_or_async_with
     async def acquire(self, url: Text) -> Permit:
         """Wait until the request may start, or raise `Refused`."""
-        return Permit(await _tasks.run_async(self._native.acquire(url)), self._end)
+        native, send = self._way(url)
+        return Permit(await _tasks.run_async(native.acquire(url), send), self._end)
 
     @_or_async_with
     async def try_acquire(self, url: Text) -> Permit:
         """A permit if the request may start now. Else `Refused`, whose decision says when."""
-        task = self._native.try_acquire(url, self._given["hold"])
-        return Permit(await _tasks.run_async(task), self._end)
+        native, send = self._way(url)
+        task = native.try_acquire(url, self._given["hold"])
+        return Permit(await _tasks.run_async(task, send), self._end)
 
     def wrap(self, client: Client) -> Client:
         """Make an `httpx.AsyncClient` or an `aiohttp.ClientSession` polite, and return it.
@@ -245,16 +286,21 @@ class AsyncGate(_Gate):
         links: bool = True,
     ) -> Page:
         """`doorsign.page`, with the robots.txt and tdmrep.json of the page's own site."""
-        terms = await _tasks.run_async(self._native.terms(url, True))
+        native, send = self._way(url, is_page=True)
+        terms = await _tasks.run_async(native.terms(url, True), send)
         return await asyncio.to_thread(self._page, terms, url, body, headers, at, links)
 
     async def sitemaps(self, url: Text) -> AsyncIterator[SitemapEntry]:
         """The pages of a site's sitemaps or of one sitemap, following indexes."""
-        walk = await _tasks.run_async(self._native.sitemaps(url))
-        while step := await _tasks.run_async(walk.next()):
-            if isinstance(step, SitemapEntry):
-                yield step
-            await asyncio.sleep(0)
+        native, send = self._way(url)
+        task, walk = native.sitemaps(url)
+        with _tasks.cancelled_on_error(task):
+            walk.advance()
+            while step := await _tasks.run_async(task, send):
+                if isinstance(step, SitemapEntry):
+                    yield step
+                await asyncio.sleep(0)
+                walk.advance()
 
     async def __aenter__(self) -> AsyncGate:
         return self

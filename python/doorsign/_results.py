@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from datetime import datetime, time, timezone
 from typing import Any, Literal, NamedTuple
 
+from doorsign import _core
+
 Json = dict[str, Any]
 Preference = Literal["allow", "disallow", "unknown"]
 Verdict = Literal["allow", "disallow", "wait", "unreachable", "invalid"]
@@ -34,6 +36,7 @@ class Decision:
     dialect: str
     usage: dict[str, Preference]
     usage_lines: dict[str, int | None]
+    group: str | None = None
 
     @property
     def allowed(self) -> bool:
@@ -49,15 +52,20 @@ class Decision:
 
 
 class Refused(Exception):
-    """The Gate did not let a request start."""
+    """The Gate did not let a request start. `failure` is why robots.txt could not be fetched."""
 
-    def __init__(self, url: str, decision: Decision) -> None:
-        super().__init__(url, decision)
-        self.url = url
-        self.decision = decision
+    def __init__(self, url: str, decision: Decision, failure: str | None = None) -> None:
+        # It may also be one of a wrapped client's errors, which take other arguments.
+        self.args = (url, decision)
+        self.url, self.decision, self.failure = url, decision, failure
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Refused, (self.url, self.decision, self.failure)
 
     def __str__(self) -> str:
-        return f"{self.decision.verdict}: {self.url}: {self.decision.reason}"
+        decision = self.decision
+        text = _core.refusal(decision.cause, decision.reason, decision.group, decision.opens_at)
+        return f"{decision.verdict}: {self.url}: {text}"
 
 
 class Window(NamedTuple):

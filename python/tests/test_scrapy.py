@@ -35,7 +35,7 @@ def crawl(starts, python=sys.executable, **settings):
 @pytest.fixture(params=["newest", "oldest"])
 def python(request):
     """An interpreter with the newest Scrapy, or with the oldest that the add-on supports."""
-    oldest = Path(sys.prefix, "oldest-scrapy/bin/python")
+    oldest = Path(sys.prefix, "oldest/bin/python")
     if request.param == "oldest" and not oldest.exists():
         skip("the oldest Scrapy in .venv, which ./test sets up")
     return sys.executable if request.param == "newest" else oldest

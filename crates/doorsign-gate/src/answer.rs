@@ -1,9 +1,11 @@
 //! The answer for one URL.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::sync::{Arc, LazyLock};
 use std::time::{Duration, SystemTime};
 
+use doorsign::syntax::Text;
 use doorsign::{Agent, Cause, Dialect, OwnedDecision, Policy, Rule, Verdict};
 
 use crate::response::status_line;
@@ -16,6 +18,8 @@ pub struct Site {
     pub policy: Policy,
     /// `None` for a policy that was not fetched.
     pub file: Option<Arc<RobotsFile>>,
+    /// The name of the group that the robot gets in a fetched file.
+    group: Option<Cow<'static, str>>,
 }
 
 impl AsRef<Policy> for Site {
@@ -31,13 +35,28 @@ static NO_SITE: LazyLock<Arc<Site>> =
 impl Site {
     /// A policy from a local file.
     pub fn local(policy: Policy) -> Arc<Self> {
-        Arc::new(Self { policy, file: None })
+        Arc::new(Self { policy, file: None, group: None })
     }
 
     /// What a fetched file asks of `agent`.
     pub fn fetched(file: Arc<RobotsFile>, agent: &Agent, dialect: Dialect) -> Arc<Self> {
         let policy = Policy::parse_as(file.body().unwrap_or_default(), agent, dialect);
-        Arc::new(Self { policy, file: Some(file) })
+        let name = |name: &str| if name == "*" { "*".into() } else { name.to_owned().into() };
+        Arc::new(Self { group: policy.group_name(agent).map(name), policy, file: Some(file) })
+    }
+
+    /// Whether two fetches were both really answered, with the same rules. A login page says nothing.
+    pub fn agrees_with(&self, other: &Self) -> bool {
+        let is_plain = |site: &Self| {
+            site.file.as_ref().is_some_and(|file| {
+                file.failure().is_none()
+                    && file.status_in_place_of_file().is_none()
+                    && !file.body().is_some_and(|body| Text::new(body).is_html())
+            })
+        };
+        let is_one_fetch =
+            self.file.as_ref().map(Arc::as_ptr) == other.file.as_ref().map(Arc::as_ptr);
+        !is_one_fetch && self.policy == other.policy && is_plain(self) && is_plain(other)
     }
 
     /// What stands for any site while the store is down.
@@ -52,11 +71,8 @@ impl Site {
 
     /// The answer for a fetch from this site at `time`, pace aside.
     pub fn judge(self: Arc<Self>, target: &Target, time: SystemTime) -> Answer {
-        let invalid = target
-            .depends_on_spelling(&self.policy)
-            .then_some(Override::Invalid(InvalidUrl::Spelling));
-        let answer = self.judge_as_written(target.as_str().as_bytes(), time);
-        Answer { overridden: invalid.or(answer.overridden), ..answer }
+        let url = target.spelling_for(&self.policy);
+        self.judge_as_written(url.as_bytes(), time)
     }
 
     /// The answer for a URL or a path. Where the file was fetched, a URL is prepared as for a fetch.
@@ -167,9 +183,20 @@ impl Answer {
     pub fn opens_at(&self) -> Option<SystemTime> {
         match self.overridden {
             None => self.by_rules.decision().opens_at(),
-            Some(Override::Later(_, until)) => Some(until),
+            Some(Override::Later(_, until)) => Some(until).filter(|_| !self.is_private()),
             Some(_) => None,
         }
+    }
+
+    fn is_private(&self) -> bool {
+        self.robots_file().is_some_and(|file| {
+            file.is_unreachable() && file.failure_kind() == Some(FailureKind::PrivateAddress)
+        })
+    }
+
+    /// The name of the robot's group in a robots.txt that was fetched: `*` or a robot's.
+    pub fn group(&self) -> Option<&str> {
+        self.by_rules.holder().group.as_deref()
     }
 
     /// Everything that the site asks of this robot, such as its use signals.
@@ -189,6 +216,9 @@ impl Answer {
         let reason = match (self.overridden, failure) {
             (None, _) => self.by_rules.decision().reason(),
             (Some(Override::Invalid(fault)), _) => return fault.to_string(),
+            (_, Some(failure)) if self.is_private() => {
+                return format!("robots.txt may not be fetched ({failure}), so nothing may be.");
+            }
             (Some(Override::Later(Cause::RobotsUnreachable, retry)), Some(failure)) => {
                 let retry = time::timestamp(retry);
                 return format!(
@@ -221,9 +251,38 @@ impl Answer {
     }
 }
 
+/// What to tell a caller who is refused: the reason, whose word that is, and whether and when to
+/// come back. The arguments are those of an [`Answer`].
+pub fn refusal(
+    cause: Cause,
+    reason: &str,
+    group: Option<&str>,
+    opens_at: Option<SystemTime>,
+) -> String {
+    let is_by_file =
+        matches!(cause, Cause::DisallowRule | Cause::OutsideVisitTime | Cause::TooSoon);
+    let whose = match group.filter(|_| is_by_file) {
+        Some("*") => {
+            " The site's robots.txt binds this robot by its group for every robot (*).".to_owned()
+        }
+        Some(name) => format!(" The site's robots.txt binds this robot by its group for {name}."),
+        None => String::new(),
+    };
+    let when = match (cause.verdict(), opens_at) {
+        (Verdict::Wait, Some(opens)) => format!(
+            " Come back at {:.0}.",
+            time::timestamp(opens + Duration::from_nanos(999_999_999))
+        ),
+        (Verdict::Allow, _) | (_, Some(_)) => String::new(),
+        (_, None) => " Trying again will not help.".to_owned(),
+    };
+    format!("{reason}{whose}{when}")
+}
+
 impl fmt::Display for Answer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}: {}", self.verdict(), self.reason())
+        let text = refusal(self.cause(), &self.reason(), self.group(), self.opens_at());
+        write!(f, "{}: {text}", self.verdict())
     }
 }
 
@@ -239,12 +298,13 @@ impl std::error::Error for Answer {}
 impl serde::Serialize for Answer {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         use serde::ser::SerializeStruct;
-        let mut fields = serializer.serialize_struct("Answer", 7)?;
+        let mut fields = serializer.serialize_struct("Answer", 8)?;
         fields.serialize_field("verdict", &self.verdict())?;
         fields.serialize_field("cause", &self.cause())?;
         fields.serialize_field("reason", &self.reason())?;
         fields.serialize_field("line", &self.line())?;
         fields.serialize_field("rule", &self.rule().map(|rule| rule.to_string()))?;
+        fields.serialize_field("group", &self.group())?;
         fields.serialize_field("interval", &self.interval().map(|span| span.as_secs_f64()))?;
         fields.serialize_field("opens_at", &self.opens_at().map(time::rfc3339))?;
         fields.end()

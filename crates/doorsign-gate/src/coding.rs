@@ -38,7 +38,12 @@ pub(crate) fn undo(
     out: &mut Vec<u8>,
 ) -> io::Result<()> {
     let is_zlib = matches!(*packed, [method, flags, ..] if method & 0x0F == 8 && u16::from_be_bytes([method, flags]) % 31 == 0);
-    // gzip and zstd may come in several pieces. Scripts often print a line end after the last.
+    // gzip and zstd may come in several pieces. Scripts often print a line end after the last, and
+    // caches a comment, which browsers ignore. Without a header, though, plain text can pass for a
+    // short stream with text after it.
+    let first_byte = packed.first().copied();
+    let has_header =
+        matches!(coding, "gzip" | "x-gzip" | "zstd") || (coding == "deflate" && is_zlib);
     loop {
         let mut decoder: Box<dyn Read + '_> = match coding {
             "gzip" | "x-gzip" => Box::new(GzDecoder::new(&mut packed)),
@@ -54,7 +59,11 @@ pub(crate) fn undo(
             decoder.read_to_end(out)?;
         }
         drop(decoder);
-        if out.len() > limit || packed.iter().all(|&byte| byte == 0 || byte.is_ascii_whitespace()) {
+        let is_blank = packed.iter().all(|&byte| byte == 0 || byte.is_ascii_whitespace());
+        // 0x50 to 0x5F start a skippable frame of zstd.
+        let is_piece = packed.first().copied() == first_byte
+            || matches!(packed, [0x28, 0xB5, ..] | [0x50..=0x5F, 0x2A, 0x4D, 0x18, ..]);
+        if out.len() > limit || is_blank || (has_header && !is_piece) {
             return Ok(());
         }
     }

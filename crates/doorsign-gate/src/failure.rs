@@ -9,7 +9,9 @@ use serde::{Deserialize, Serialize};
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum FailureKind {
-    /// The name has no address, or nothing accepts a connection there.
+    /// The name has no address.
+    Dns,
+    /// Nothing accepts a connection at the address.
     Connect,
     /// The certificate or the handshake was refused.
     Tls,
@@ -69,6 +71,12 @@ impl Failure {
     /// Its kind.
     pub fn kind(&self) -> FailureKind {
         self.kind
+    }
+
+    /// Whether a later try may go better.
+    pub fn may_pass(&self) -> bool {
+        use FailureKind::{Coding, PrivateAddress, Redirect, TooLarge};
+        !matches!(self.kind, Coding | PrivateAddress | Redirect | TooLarge)
     }
 
     /// Whether the fault is ours, and so must not be kept as the site's.

@@ -114,25 +114,43 @@ impl Manners {
     }
 
     /// How long to wait before asking again. `None` if waiting is of no use, or would be too long.
-    pub fn bearable_wait(&self, answer: &Answer, now: SystemTime) -> Option<Duration> {
-        let opens = answer.opens_at().filter(|_| answer.verdict() == Verdict::Wait)?;
-        let wait = opens.duration_since(now).unwrap_or_default();
-        // A busy host is the callers' own doing, and its permits most often end early.
-        (wait <= self.max_wait || answer.cause() == Cause::HostBusy).then_some(wait)
-    }
-
-    /// How long a crawl waits before it asks again for a robots.txt that has been unreachable
-    /// `since` then. `None` if that would pass `max_wait` in all, or if the fault is not one that
-    /// passes: a mistyped name or a bad certificate should be reported at once.
-    pub fn wait_for_robots_txt(
+    /// `waited` is for how long the caller has met this obstacle. One who `is_patient`, as a crawl
+    /// is, also waits for a robots.txt whose fault is of a kind that passes.
+    pub fn bearable_wait(
         &self,
         answer: &Answer,
-        since: SystemTime,
         now: SystemTime,
+        waited: Duration,
+        is_patient: bool,
     ) -> Option<Duration> {
-        let file = answer.robots_file().filter(|_| answer.verdict() == Verdict::Unreachable)?;
-        (file.may_recover()
-            && file.fresh_until.duration_since(since).unwrap_or_default() <= self.max_wait)
-            .then(|| file.fresh_until.duration_since(now).unwrap_or_default())
+        let wait = answer.opens_at()?.duration_since(now).unwrap_or_default();
+        let may_recover = is_patient && answer.robots_file().is_some_and(RobotsFile::may_recover);
+        Patience { max_wait: self.max_wait, waited, may_recover }
+            .bears(answer.cause(), wait)
+            .then_some(wait)
+    }
+}
+
+/// How things stand with a caller who is told to wait.
+#[derive(Debug, Clone, Copy)]
+pub struct Patience {
+    /// The longest that it waits.
+    pub max_wait: Duration,
+    /// For how long it has met this obstacle.
+    pub waited: Duration,
+    /// Whether an unreachable robots.txt is worth waiting for.
+    pub may_recover: bool,
+}
+
+impl Patience {
+    /// Whether it sits out this wait.
+    pub fn bears(self, cause: Cause, wait: Duration) -> bool {
+        match cause {
+            // That is the callers' own doing, and permits most often end early.
+            Cause::HostBusy => true,
+            Cause::StoreUnavailable | Cause::LocalFault => self.waited.max(wait) <= self.max_wait,
+            Cause::RobotsUnreachable => self.may_recover && self.waited + wait <= self.max_wait,
+            _ => cause.verdict() == Verdict::Wait && wait <= self.max_wait,
+        }
     }
 }

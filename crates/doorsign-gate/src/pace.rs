@@ -15,6 +15,10 @@ const MOST_DOUBLINGS: u32 = 8;
 const LEAST_DOUBLED: Duration = Duration::from_millis(500);
 /// Doubling adds no more than this. A Retry-After may.
 const MOST_ADDED: Duration = Duration::from_secs(600);
+/// The status that stands for no response at all.
+const NO_ANSWER: u16 = 599;
+/// How many expired permits are remembered, so that a late report ends its own and not another's.
+const MOST_EXPIRED: usize = 16;
 /// Keeps sums of times far from overflow. It is over a century.
 pub const FOREVER: Duration = Duration::from_secs(u32::MAX as u64);
 
@@ -45,7 +49,7 @@ pub enum Slot {
 pub enum Which {
     /// The one with this number.
     Number(u64),
-    /// The oldest one for the URL with this hash.
+    /// The oldest one for the URL with this hash, even if it has expired.
     UrlHash(u64),
 }
 
@@ -58,7 +62,7 @@ impl From<&Target> for Which {
 /// What a host answered.
 #[derive(Debug, Clone, Copy)]
 pub struct Feedback {
-    pub(crate) overloaded: bool,
+    status: u16,
     pub(crate) retry_after: Option<Duration>,
     started_ago: Option<Duration>,
 }
@@ -76,7 +80,7 @@ impl Feedback {
         let has_meaning = matches!(status, 300..=303 | 307 | 308 | 413 | 429 | 503);
         let sent = date.and_then(|date| httpdate::parse_http_date(date.trim()).ok()).unwrap_or(now);
         Self {
-            overloaded: matches!(status, 429 | 503),
+            status,
             retry_after: retry_after
                 .filter(|_| has_meaning)
                 .and_then(|value| parse_retry_after(value, sent)),
@@ -99,7 +103,12 @@ impl Feedback {
 
     /// Whether the host said that it has too much to do, so that the request is worth making again.
     pub fn is_overloaded(&self) -> bool {
-        self.overloaded
+        matches!(self.status, 429 | 503)
+    }
+
+    /// Whether the permit lasts until the body has come. Any other answer must be heeded at once.
+    pub fn lasts_through_body(&self) -> bool {
+        (200..300).contains(&self.status)
     }
 
     /// How long the host asked to be left alone.
@@ -213,13 +222,26 @@ impl Turns<'_> {
                 slowed - now,
             );
         }
-        pace.permits.retain(|permit| permit.expires > now);
-        let first_expiry = pace.permits.iter().map(|permit| permit.expires).min();
-        if let Some(expires) = first_expiry.filter(|_| pace.permits.len() >= ask.concurrency) {
+        let mut surplus = pace
+            .permits
+            .iter()
+            .filter(|permit| permit.expires <= now)
+            .count()
+            .saturating_sub(MOST_EXPIRED);
+        pace.permits.retain(|permit| {
+            let is_surplus = permit.expires <= now && surplus > 0;
+            surplus -= usize::from(is_surplus);
+            !is_surplus && permit.expires + MOST_ADDED > now
+        });
+        let held =
+            pace.permits.iter().map(|permit| permit.expires).filter(|&expires| expires > now);
+        if let Some(expires) = held.clone().min().filter(|_| held.count() >= ask.concurrency) {
             return Slot::Wait(Cause::HostBusy, expires - now);
         }
         pace.last = Some((now, ask.interval));
-        pace.permits.push(Held { number, url_hash: ask.url_hash, expires: now + ask.hold });
+        if !ask.hold.is_zero() {
+            pace.permits.push(Held { number, url_hash: ask.url_hash, expires: now + ask.hold });
+        }
         Slot::Granted
     }
 
@@ -250,10 +272,10 @@ impl Turns<'_> {
             pace.permits.remove(place);
         }
         let Some(feedback) = feedback else { return };
-        pace.doublings = if feedback.overloaded {
-            (pace.doublings + 1).min(MOST_DOUBLINGS)
-        } else {
-            pace.doublings.saturating_sub(1)
+        pace.doublings = match feedback.status {
+            _ if feedback.is_overloaded() => (pace.doublings + 1).min(MOST_DOUBLINGS),
+            NO_ANSWER => pace.doublings,
+            _ => pace.doublings.saturating_sub(1),
         };
         let (start, _) = pace.last.get_or_insert((now, Duration::ZERO));
         *start = feedback.started_ago.map_or(*start, |ago| now.saturating_sub(ago).max(*start));

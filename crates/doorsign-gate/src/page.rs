@@ -62,8 +62,8 @@ impl<'a> PageAnswer<'a> {
                 url.trim_start().get(..4).is_some_and(|start| start.eq_ignore_ascii_case("http"));
             let policy = terms.site.as_ref().map(|site| &site.policy);
             page = match Target::parse(url) {
-                Ok(target) if !policy.is_some_and(|policy| target.depends_on_spelling(policy)) => {
-                    page.url(target.as_str())?
+                Ok(target) => {
+                    page.url(policy.map_or(target.as_str(), |policy| target.spelling_for(policy)))?
                 }
                 Err(_) if !is_web || policy.is_none() => page.url(&crate::without_password(url))?,
                 _ => return Err(Error::InvalidUrl),

@@ -84,6 +84,11 @@ impl Response {
         (200..300).contains(&self.status)
     }
 
+    /// Whether the site says that it cannot serve this at present: 408, 429 or a 5xx.
+    pub fn has_passing_status(&self) -> bool {
+        matches!(self.status, 408 | 429 | 500..)
+    }
+
     pub(crate) fn header(&self, name: HeaderName) -> Option<&str> {
         self.headers.get(name)?.to_str().ok()
     }

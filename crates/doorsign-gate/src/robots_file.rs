@@ -166,6 +166,8 @@ impl RobotsFile {
     pub fn may_recover(&self) -> bool {
         match self.failure_kind() {
             Some(FailureKind::Status) => matches!(self.status, Some(429 | 500..)),
+            // A restart takes seconds. A site that is gone should not hold a crawl up for long.
+            Some(FailureKind::Connect) => self.failures < 3,
             kind => matches!(kind, Some(FailureKind::CutOff | FailureKind::Timeout)),
         }
     }

@@ -5,11 +5,13 @@ use std::fmt;
 use std::sync::Arc;
 
 use doorsign::{MAX_URL_BYTES, Policy};
-use http::{HeaderMap, HeaderValue, header};
+use http::{HeaderMap, HeaderName, HeaderValue, header};
 use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, percent_encode};
 use sha1::{Digest, Sha1};
 use url::{Position, Url};
 use wide::i8x16;
+
+use crate::credentials::{is_credential, is_lasting};
 
 /// Why text cannot be judged as a URL to fetch.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
@@ -27,13 +29,12 @@ pub enum InvalidUrl {
     /// Browsers read `/a\..\b` as `/b`, and other clients send it as it is.
     #[error("The URL holds a backslash, which some clients send as a slash and others do not.")]
     Backslash,
-    /// With `Disallow: /*'`, the URL `/?q=it's` is closed to curl, while a browser sends `%27`.
-    #[error("Clients escape this URL differently, and a rule forbids one spelling; escape it.")]
-    Spelling,
 }
 
-/// Characters that some clients escape and others send as they are.
-const UNSETTLED: [char; 8] = ['\'', '"', '<', '>', '^', '`', '{', '}'];
+/// Characters that some clients escape and others send as they are. A rule may have either spelling.
+const UNSETTLED: [(&str, &str); 3] = [("'", "%27"), ("[", "%5B"), ("]", "%5D")];
+/// Others of that kind, which no client unescapes. Only Google's dialect tells their spellings apart.
+const UNSAFE: [char; 7] = ['"', '<', '>', '^', '`', '{', '}'];
 
 /// An `http` or `https` URL as it would be sent: escaped, with `.` and `..` resolved, without its
 /// fragment, and with any password set apart so that it cannot be printed by mistake.
@@ -42,8 +43,10 @@ pub struct Target {
     url: Url,
     /// The headers that only this origin may see.
     credentials: Option<Arc<HeaderMap>>,
-    /// What a client that escapes less would send, if that differs.
-    barer: Option<String>,
+    /// Who signs each request anew, in a way that no header stands for.
+    signer: Option<Arc<str>>,
+    /// What other clients would send.
+    spellings: Vec<String>,
 }
 
 impl Target {
@@ -65,12 +68,13 @@ impl Target {
             return Err(InvalidUrl::Backslash);
         }
         let mut target = Self::new(Url::parse(text).map_err(|_| InvalidUrl::NotHttp)?)?;
-        if rest.contains(UNSETTLED) {
-            let written = UNSETTLED.iter().filter(|&&character| rest.contains(character));
-            let barer = written.fold(target.as_str().to_owned(), |url, &character| {
+        if rest.contains(UNSAFE) {
+            let written = UNSAFE.iter().filter(|&&character| rest.contains(character));
+            let barest = target.spellings.first().map_or(target.as_str(), String::as_str);
+            let barer = written.fold(barest.to_owned(), |url, &character| {
                 url.replace(&format!("%{:02X}", character as u8), character.encode_utf8(&mut [0]))
             });
-            target.barer = Some(barer).filter(|barer| barer != target.as_str());
+            target.spellings.push(barer);
         }
         Ok(target)
     }
@@ -99,7 +103,9 @@ impl Target {
         if url.as_str().len() > MAX_URL_BYTES {
             return Err(InvalidUrl::TooLong);
         }
-        Ok(Self { url, credentials: None, barer: None }.with_authorization(authorization))
+        let spellings = other_spellings(&url);
+        Ok(Self { url, credentials: None, signer: None, spellings }
+            .with_authorization(authorization))
     }
 
     /// The origin as `text` spells it, if preparing would leave the rest of it unchanged. Finding
@@ -124,6 +130,7 @@ impl Target {
     pub fn signed_in_like(mut self, other: &Self) -> Self {
         if self.credentials.is_none() && self.origin() == other.origin() {
             self.credentials.clone_from(&other.credentials);
+            self.signer.clone_from(&other.signer);
         }
         self
     }
@@ -133,7 +140,7 @@ impl Target {
     pub fn with_authorization(self, authorization: Option<HeaderValue>) -> Self {
         let headers =
             authorization.map(|value| (header::AUTHORIZATION, value)).into_iter().collect();
-        Self { credentials: None, ..self }.with_headers(&headers)
+        Self { credentials: None, signer: None, ..self }.with_headers(&headers)
     }
 
     /// Adds headers that may be secret, and may change what the site shows, as a password does.
@@ -145,6 +152,20 @@ impl Target {
             all.values_mut().for_each(|value| value.set_sensitive(true));
         }
         self
+    }
+
+    /// Takes the credentials among the headers of a request for it. `signer` names a way of signing
+    /// in that they do not show, such as Digest, and is kept apart like a password.
+    #[must_use]
+    pub fn signed_in_by(self, headers: &HeaderMap, signer: Option<&str>) -> Self {
+        let own = headers.iter().filter(|(name, _)| is_credential(name));
+        let own = own.map(|(name, value)| (name.clone(), value.clone())).collect();
+        let mut target = self.with_headers(&own);
+        if let Some(signer) = signer {
+            target.credentials.get_or_insert_default();
+            target.signer = Some(signer.into());
+        }
+        target
     }
 
     /// Those headers, and the one for its password. `None` if there are none.
@@ -190,9 +211,35 @@ impl Target {
     /// Names the origin in a cache. What a site shows to a password is not what it shows to
     /// others, so each password has a key of its own.
     pub fn site_key(&self) -> Cow<'_, str> {
+        self.key_by(|_, value| value.as_bytes().into())
+    }
+
+    /// If a credential may change with each request, as a cookie does: one key for all its values.
+    pub fn family_key(&self) -> Option<String> {
+        let varies = self.credentials()?.iter().any(|(name, value)| !is_lasting(name, value));
+        let key = self.key_by(|name, value| match *name {
+            _ if is_lasting(name, value) => value.as_bytes().into(),
+            // Signing in most often adds a cookie.
+            header::COOKIE => {
+                let pairs = value.as_bytes().split(|&byte| byte == b';');
+                pairs
+                    .flat_map(|pair| pair.iter().take_while(|&&byte| byte != b'='))
+                    .copied()
+                    .collect()
+            }
+            _ => Cow::default(),
+        });
+        varies.then(|| format!("{key} family"))
+    }
+
+    fn key_by(
+        &self,
+        part: for<'v> fn(&HeaderName, &'v HeaderValue) -> Cow<'v, [u8]>,
+    ) -> Cow<'_, str> {
         self.credentials().map_or(self.origin().into(), |all| {
-            let hash = all.iter().fold(Sha1::new(), |hash, (name, value)| {
-                hash.chain_update(name).chain_update(value)
+            let signer = Sha1::new_with_prefix(self.signer.as_deref().unwrap_or_default());
+            let hash = all.iter().fold(signer, |hash, (name, value)| {
+                hash.chain_update(name).chain_update(part(name, value))
             });
             let digest = data_encoding::HEXLOWER.encode(&hash.finalize());
             format!("{} {digest}", self.origin()).into()
@@ -205,11 +252,34 @@ impl Target {
         Sha1::digest(self.as_str())[..8].iter().fold(0, |hash, &byte| hash << 8 | u64::from(byte))
     }
 
-    /// Whether `policy` allows the URL only as browsers spell it. That is no permission.
+    /// The URL as it is to be judged: in a spelling that `policy` forbids, if there is one.
     #[inline]
-    pub fn depends_on_spelling(&self, policy: &Policy) -> bool {
-        self.barer.as_ref().is_some_and(|url| !policy.allows(url) && policy.allows(self.as_str()))
+    pub fn spelling_for(&self, policy: &Policy) -> &str {
+        let forbidden = self.spellings.iter().find(|url| !policy.allows(url));
+        forbidden.filter(|_| policy.allows(self.as_str())).map_or(self.as_str(), String::as_str)
     }
+}
+
+/// With every unsettled character bare, and with every one escaped.
+fn other_spellings(url: &Url) -> Vec<String> {
+    let (origin, path) = url.as_str().split_at(url[..Position::BeforePath].len());
+    if !is_unsettled(path.as_bytes()) {
+        return Vec::new();
+    }
+    let bare = UNSETTLED.iter().fold(path.to_owned(), |path, (bare, escaped)| {
+        path.replace(escaped, bare).replace(&escaped.to_ascii_lowercase(), bare)
+    });
+    let escaped =
+        UNSETTLED.iter().fold(bare.clone(), |path, (bare, escaped)| path.replace(bare, escaped));
+    [bare, escaped].map(|path| [origin, &path].concat()).into()
+}
+
+fn is_unsettled(path: &[u8]) -> bool {
+    let is_escape = |at: usize| {
+        matches!(path[at..], [_, b'2', b'7', ..] | [_, b'5', b'B' | b'b' | b'D' | b'd', ..])
+    };
+    memchr::memchr3(b'\'', b'[', b']', path).is_some()
+        || memchr::memchr_iter(b'%', path).any(is_escape)
 }
 
 impl fmt::Display for Target {
@@ -261,7 +331,7 @@ fn basic_authorization(url: &Url) -> Option<HeaderValue> {
 fn is_plain(text: &[u8], path: usize) -> bool {
     const LANES: usize = 16;
     let splat = |byte: u8| i8x16::splat(byte.cast_signed());
-    let (mut odd, mut dots, mut at) = (splat(0), splat(0), path);
+    let (mut odd, mut dots, mut unsettled, mut at) = (splat(0), splat(0), splat(0), path);
     while at + 1 < text.len() {
         // The last window overlaps the one before, or reaches back into the origin.
         at = text.len().min(at + LANES + 1);
@@ -273,17 +343,15 @@ fn is_plain(text: &[u8], path: usize) -> bool {
         let is = |byte| bytes.simd_eq(splat(byte));
         // Setting three bits makes each of `<`, `>`, `\` and `^` a `~`. Bytes past ASCII are negative.
         let brackets = (bytes | splat(0x62)).simd_eq(splat(b'~'));
-        odd |= bytes.simd_lt(splat(b'$'))
-            | bytes.simd_gt(splat(b'z'))
-            | brackets
-            | is(b'`')
-            | is(b'\'');
+        odd |= bytes.simd_lt(splat(b'$')) | bytes.simd_gt(splat(b'z')) | brackets | is(b'`');
+        unsettled |= is(b'%') | is(b'\'') | is(b'[') | is(b']');
         dots |= before.simd_eq(splat(b'/')) & (is(b'.') | is(b'%'));
         at -= 1;
     }
     let starts_with_dot =
         |segment: &[u8]| matches!(segment, [b'.', ..] | [b'%', b'2', b'e' | b'E', ..]);
     odd.to_bitmask() == 0
+        && (unsettled.to_bitmask() == 0 || !is_unsettled(&text[path..]))
         && (dots.to_bitmask() == 0
             || !text[path..].split(|&byte| byte == b'/').any(starts_with_dot))
 }

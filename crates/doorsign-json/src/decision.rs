@@ -49,6 +49,9 @@ pub struct Decision {
     line: Option<u32>,
     /// That line's rule.
     rule: Option<String>,
+    /// For a robots.txt that was fetched, the name of the robot's group: `*` or a robot's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    group: Option<String>,
     /// The seconds that the site asks for between requests.
     pub interval: Option<f64>,
     /// For `wait` and `unreachable`, when to ask again, in RFC 3339.
@@ -71,6 +74,7 @@ impl Decision {
             reason: answer.reason(),
             line: answer.line(),
             rule: answer.rule().map(|rule| rule.to_string()),
+            group: answer.group().map(str::to_owned),
             interval: answer.interval().map(|interval| interval.as_secs_f64()),
             opens_at: answer.opens_at().map(time::rfc3339),
             dialect: answer.policy().dialect().as_str(),

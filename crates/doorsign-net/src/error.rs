@@ -51,6 +51,16 @@ pub enum FetchError {
     Request(#[from] Failure),
 }
 
+impl FetchError {
+    /// Whether a later try may go better.
+    pub fn may_pass(&self) -> bool {
+        match self {
+            Self::Refused(answer) => answer.opens_at().is_some(),
+            Self::Request(failure) => failure.may_pass(),
+        }
+    }
+}
+
 impl From<InvalidUrl> for FetchError {
     fn from(fault: InvalidUrl) -> Self {
         Self::Refused(fault.into())

@@ -29,11 +29,11 @@ pub use clock::Clock;
 pub use crawl::{Crawl, CrawlEvent, Outcome, Visit};
 pub use doorsign_gate::{
     Answer, Ending, Failure, FailureKind, Host, HostState, Pace, PaceChange, PageAnswer, Request,
-    Response, RobotsFile, SiteTerms, Store, StoreError,
+    Response, RobotsFile, SiteTerms, Store, StoreError, Target,
 };
 pub use doorsign_sitemap::{SitemapEntry, SitemapItem, SitemapProblem};
 pub use error::{Error, FetchError};
-pub use gate::{Event, Gate, GateBuilder, Permit, SiteRules};
+pub use gate::{Event, Gate, GateBuilder, Permit, SiteRules, Transfer};
 pub use sitemaps::Sitemaps;
 /// The versions that [`Gate::wrap`] takes and returns.
 pub use {reqwest, reqwest_middleware};

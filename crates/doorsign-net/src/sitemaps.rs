@@ -206,9 +206,9 @@ impl Sitemaps {
     }
 
     async fn open(&mut self, Pending { target, depth, from_public, reason }: Pending) {
-        let mut fail = |problem: String| {
+        let mut fail = |problem: String, may_pass: bool| {
             let mut problem = SitemapProblem::new(problem).at(&target);
-            problem.is_guess = reason != Reason::Named;
+            (problem.is_guess, problem.may_pass) = (reason != Reason::Named, may_pass);
             self.problems.push_back(SitemapItem::Failure(problem));
         };
         let is_optional = reason == Reason::Tried;
@@ -216,19 +216,21 @@ impl Sitemaps {
             match self.gate.get_following(&target, MAX_SITEMAP_BYTES, from_public).await {
                 Ok(response) => response,
                 Err(FetchError::Refused(_)) if is_optional => return,
-                Err(error) => return fail(error.to_string()),
+                Err(error) => return fail(error.to_string(), error.may_pass()),
             };
         match response.failure() {
             Some(failure) if failure.kind() == crate::FailureKind::Challenge => {
-                return fail(failure.to_string());
+                return fail(failure.to_string(), true);
             }
             _ if is_optional && (400..500).contains(&response.status) && response.status != 429 => {
                 return;
             }
-            _ if !response.is_success() => return fail(response.status_line()),
+            _ if !response.is_success() => {
+                return fail(response.status_line(), response.has_passing_status());
+            }
             // The reader finds a body that is too large by itself, after the entries so far.
             Some(failure) if response.ending != Ending::PastLimit => {
-                fail(failure.to_string());
+                fail(failure.to_string(), failure.may_pass());
                 // A text sitemap's last line would otherwise pass for a shorter URL.
                 if !response.body.contains(&b'<') && !response.body.starts_with(b"\x1F\x8B") {
                     response

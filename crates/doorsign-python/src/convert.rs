@@ -103,9 +103,15 @@ pub fn decision(py: Python<'_>, answer: &Answer, url: &[u8]) -> PyResult<Py<PyAn
 /// The `Refused` exception for an answer.
 pub fn refusal(py: Python<'_>, answer: &Answer, url: &str) -> PyErr {
     let raise = || {
-        py.import("doorsign._results")?
-            .getattr("Refused")?
-            .call1((doorsign_gate::without_password(url), decision(py, answer, url.as_bytes())?))
+        let failure = answer
+            .robots_file()
+            .filter(|file| file.is_unreachable())
+            .and_then(doorsign_net::RobotsFile::failure_kind);
+        py.import("doorsign._results")?.getattr("Refused")?.call1((
+            doorsign_gate::without_password(url),
+            decision(py, answer, url.as_bytes())?,
+            pythonize::pythonize(py, &failure)?,
+        ))
     };
     raise().map_or_else(|error| error, PyErr::from_value)
 }

@@ -16,7 +16,18 @@ use crate::task::{Mailbox, value};
 
 type Reply = oneshot::Sender<Result<Response, Failure>>;
 
-pub struct ByCaller(pub Arc<Mailbox>, pub Arc<Addresses>);
+pub type Lines<'py> = Vec<(Object<'py>, Object<'py>)>;
+
+pub struct ByCaller {
+    pub mailbox: Arc<Mailbox>,
+    pub addresses: Arc<Addresses>,
+    pub is_proxied: bool,
+}
+
+/// Behind a proxy no name is looked up, since that would tell the site's DNS who we are.
+pub async fn leads_to_private(addresses: &Addresses, url: &Url, is_proxied: bool) -> bool {
+    addresses.is_plainly_private(url) || (!is_proxied && addresses.leads_to_private(url).await)
+}
 
 #[async_trait]
 impl Transport for ByCaller {
@@ -25,7 +36,7 @@ impl Transport for ByCaller {
             return Err(Failure::private_address());
         }
         let (reply, replied) = oneshot::channel();
-        self.0.post(value(Exchange { request, reply: Mutex::new(Some(reply)) }));
+        self.mailbox.post(value(Exchange { request, reply: Mutex::new(Some(reply)) }));
         let mut response = replied.await.unwrap_or_else(|_| {
             Err(Failure::new(FailureKind::Local, "the request was not made"))
         })?;
@@ -34,7 +45,7 @@ impl Transport for ByCaller {
     }
 
     async fn leads_to_private(&self, url: &Url) -> bool {
-        self.1.leads_to_private(url).await
+        leads_to_private(&self.addresses, url, self.is_proxied).await
     }
 }
 

@@ -1,38 +1,26 @@
 //! The Gate. `doorsign._gate` gives it its blocking and asyncio faces.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::SystemTime;
 
-use doorsign_gate::{Download, Site, Target};
-use doorsign_net::{
-    Addresses, Answer, Failure, Gate, Permit, RobotsFile, SiteTerms, SitemapItem, Sitemaps,
-};
+use doorsign::Dialect;
+use doorsign_gate::{Download, Patience, Site, Target, without_password};
+use doorsign_net::{Answer, Failure, Gate, Permit, RobotsFile, SiteTerms, SitemapItem, Sitemaps};
 use http::HeaderMap;
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
+use tokio::sync::{Semaphore, SemaphorePermit};
 
 use crate::convert::{self, Object, bytes, seconds, value_error};
-use crate::exchange::{ByCaller, header_map};
-use crate::process::{Local, lock};
+use crate::exchange::{ByCaller, Lines, header_map, leads_to_private};
+use crate::permit::{NativePermit, answer_of};
+use crate::process::Local;
 use crate::settings::Settings;
-use crate::task::{Message, Task, value};
-
-type Lines<'py> = Vec<(Object<'py>, Object<'py>)>;
-
-fn answer_of(status: i64, headers: &Lines<'_>) -> PyResult<(u16, HeaderMap)> {
-    let valid = u16::try_from(status).ok().filter(|status| (100..1000).contains(status));
-    Ok((
-        valid.ok_or_else(|| value_error(format!("{status} is no HTTP status")))?,
-        header_map(headers)?,
-    ))
-}
+use crate::task::{Mailbox, Message, Task, value};
 
 fn granted(outcome: Result<Permit, Answer>, url: String) -> Message {
     match outcome {
-        Ok(permit) => value(NativePermit {
-            interval: permit.interval().as_secs_f64(),
-            permit: Local::new(Mutex::new(Some(permit))),
-        }),
+        Ok(permit) => value(NativePermit::new(permit)),
         Err(answer) => Box::new(move |py| Err(convert::refusal(py, &answer, &url))),
     }
 }
@@ -44,29 +32,83 @@ fn failed(error: doorsign_net::Error) -> Message {
 #[pyclass(frozen, module = "doorsign._core")]
 pub struct NativeGate {
     gate: Local<Gate>,
-    addresses: Arc<Addresses>,
-    /// Whether the caller makes the Gate's own requests.
-    is_driven: bool,
+    /// Who makes the Gate's own requests, if it does not.
+    caller: Option<Arc<Caller>>,
+}
+
+/// The request for whose sake the Gate is asked.
+struct Caller {
+    headers: HeaderMap,
+    signer: Option<String>,
+    /// The URL that redirected here.
+    after: Option<Target>,
+    is_proxied: bool,
+}
+
+/// A question's URL, with what the caller would send for it.
+struct Asked {
+    gate: Gate,
+    url: String,
+    caller: Option<Arc<Caller>>,
+}
+
+impl Asked {
+    /// The URL with its credentials, unless it is invalid or a public site led to a private one.
+    async fn target(&self) -> Result<Target, Answer> {
+        let target = Target::parse(&self.url)?;
+        let Some(caller) = &self.caller else { return Ok(target) };
+        let is_private = async |site: &Target| {
+            leads_to_private(self.gate.addresses(), site.url(), caller.is_proxied).await
+        };
+        if let Some(from) = caller.after.as_ref().filter(|from| from.host() != target.host())
+            && is_private(&target).await
+            && !is_private(from).await
+        {
+            let now = self.gate.now();
+            let file = Download::refused(Failure::private_address(), now);
+            return Err(
+                Site::fetched(file, self.gate.agent(), Dialect::Standard).judge(&target, now)
+            );
+        }
+        Ok(target.signed_in_by(&caller.headers, caller.signer.as_deref()))
+    }
+
+    async fn check(&self) -> Answer {
+        match self.caller {
+            None => self.gate.check(&self.url).await,
+            Some(_) => match self.target().await {
+                Ok(target) => self.gate.check_target(&target).await,
+                Err(answer) => answer,
+            },
+        }
+    }
 }
 
 impl NativeGate {
-    fn start<F>(&self, url: &Object<'_>, work: impl FnOnce(Gate, String) -> F) -> PyResult<Task>
+    fn start<F>(&self, url: &Object<'_>, work: impl FnOnce(Asked) -> F) -> PyResult<Task>
     where
         F: Future<Output = Message> + Send + 'static,
     {
         // Bytes that are not UTF-8 are no URL, and the empty text is none either.
         let (gate, text) =
             (self.gate.get()?, str::from_utf8(bytes(url, "url")?).unwrap_or_default().to_owned());
-        Task::start(url.py(), |mailbox| match self.is_driven {
-            true => {
-                work(gate.with_transport(ByCaller(mailbox.clone(), self.addresses.clone())), text)
-            }
-            false => work(gate.clone(), text),
+        Task::start(url.py(), |mailbox| {
+            work(Asked {
+                gate: self.for_task(gate, mailbox),
+                url: text,
+                caller: self.caller.clone(),
+            })
         })
     }
 
-    fn like(&self, gate: Gate, is_driven: bool) -> Self {
-        Self { gate: Local::new(gate), addresses: self.addresses.clone(), is_driven }
+    fn for_task(&self, gate: &Gate, mailbox: &Arc<Mailbox>) -> Gate {
+        self.caller.as_ref().map_or_else(
+            || gate.clone(),
+            |caller| {
+                let (mailbox, addresses) = (mailbox.clone(), gate.addresses().clone());
+                gate.with_transport(ByCaller { mailbox, addresses, is_proxied: caller.is_proxied })
+            },
+        )
     }
 }
 
@@ -76,106 +118,136 @@ impl NativeGate {
     fn new(py: Python<'_>, settings: Settings<'_>) -> PyResult<Self> {
         let builder = settings.builder()?;
         let gate = py.detach(|| builder.build()).map_err(value_error)?;
-        Ok(Self {
-            gate: Local::new(gate),
-            addresses: Arc::new(Addresses::new(doorsign_gate::is_public)),
-            is_driven: false,
-        })
+        Ok(Self { gate: Local::new(gate), caller: None })
     }
 
-    /// The same Gate, whose tasks yield their requests.
-    fn driven(&self) -> PyResult<Self> {
-        Ok(self.like(self.gate.get()?.clone(), true))
+    /// The same Gate for a request with these headers. Its tasks yield their own requests.
+    #[pyo3(signature = (headers, *, signer = None, after = None, is_proxied = false))]
+    fn driven(
+        &self,
+        headers: Lines<'_>,
+        signer: Option<String>,
+        after: Option<&str>,
+        is_proxied: bool,
+    ) -> PyResult<Self> {
+        let (headers, after) =
+            (header_map(&headers)?, after.and_then(|url| Target::parse(url).ok()));
+        let caller = Some(Arc::new(Caller { headers, signer, after, is_proxied }));
+        Ok(Self { gate: Local::new(self.gate.get()?.clone()), caller })
     }
 
     fn for_agent(&self, agent: &Object<'_>, dialect: &str) -> PyResult<Self> {
-        Ok(self.like(
-            self.gate.get()?.for_agent(convert::agent(agent, None)?, convert::dialect(dialect)?),
-            self.is_driven,
-        ))
-    }
-
-    /// The URL with the user and password of a request's Authorization header.
-    #[staticmethod]
-    fn signed_in(url: String, authorization: &Object<'_>) -> PyResult<String> {
-        let header = http::HeaderValue::from_bytes(bytes(authorization, "a header's value")?).ok();
-        Ok(Target::parse(&url)
-            .map_or(url, |target| target.with_authorization(header).with_password()))
+        let gate =
+            self.gate.get()?.for_agent(convert::agent(agent, None)?, convert::dialect(dialect)?);
+        Ok(Self { gate: Local::new(gate), caller: self.caller.clone() })
     }
 
     /// The decision, and whether a robots.txt that is unreachable may soon recover.
     fn check(&self, url: &Object<'_>) -> PyResult<Task> {
-        self.start(url, |gate, url| async move {
-            let answer = gate.check(&url).await;
+        self.start(url, |asked| async move {
+            let answer = asked.check().await;
             let may_recover = answer.robots_file().is_some_and(RobotsFile::may_recover);
             Box::new(move |py: Python<'_>| {
-                (convert::decision(py, &answer, url.as_bytes())?, may_recover).into_py_any(py)
+                (convert::decision(py, &answer, asked.url.as_bytes())?, may_recover).into_py_any(py)
             }) as Message
         })
     }
 
     /// The text that is in force, which is `None` while the file is unreachable.
     fn robots_txt(&self, url: &Object<'_>) -> PyResult<Task> {
-        self.start(url, |gate, url| async move {
-            let file = gate.robots_file(&url).await.ok().filter(|file| !file.is_unreachable());
+        self.start(url, |asked| async move {
+            let answer = asked.check().await;
+            let file = answer.robots_file().filter(|file| !file.is_unreachable());
             value(file.map(|file| file.body().unwrap_or_default().to_vec()))
         })
     }
 
-    /// `after` is the URL that redirected here. A public one may not lead to a private one.
-    #[pyo3(signature = (url, after = None))]
-    fn acquire(&self, url: &Object<'_>, after: Option<&str>) -> PyResult<Task> {
-        let (addresses, after) =
-            (self.addresses.clone(), after.and_then(|url| Target::parse(url).ok()));
-        self.start(url, |gate, url| async move {
-            if let (Some(from), Ok(to)) = (after, Target::parse(&url))
-                && addresses.leads_to_private(to.url()).await
-                && !addresses.leads_to_private(from.url()).await
-            {
-                let now = SystemTime::now();
-                let site = Site::fetched(
-                    Download::refused(Failure::private_address(), now),
-                    gate.agent(),
-                    doorsign::Dialect::Standard,
-                );
-                return granted(Err(site.judge(&to, now)), url);
-            }
-            granted(gate.acquire(&url).await, url)
+    fn acquire(&self, url: &Object<'_>) -> PyResult<Task> {
+        self.start(url, |asked| async move {
+            let acquiring = async { asked.gate.acquire_target(&asked.target().await?).await };
+            granted(acquiring.await, asked.url)
         })
     }
 
     fn try_acquire(&self, url: &Object<'_>, hold: f64) -> PyResult<Task> {
         let hold = seconds(hold, "hold")?;
-        self.start(url, |gate, url| async move { granted(gate.try_acquire(&url, hold).await, url) })
+        self.start(url, |asked| async move {
+            let trying =
+                async { asked.gate.try_acquire_target(&asked.target().await?, hold).await };
+            granted(trying.await, asked.url)
+        })
     }
 
     fn report(&self, url: &Object<'_>, status: i64, headers: Lines<'_>) -> PyResult<Task> {
         let (status, headers) = answer_of(status, &headers)?;
-        self.start(url, |gate, url| async move {
+        self.start(url, |Asked { gate, url, .. }| async move {
             gate.report_headers(&url, status, &headers).await;
             value(())
         })
     }
 
     fn terms(&self, url: &Object<'_>, with_tdmrep: bool) -> PyResult<Task> {
-        self.start(url, |gate, url| async move {
-            let terms = if with_tdmrep {
-                gate.terms(&url).await
-            } else {
-                gate.terms_without_tdmrep(&url).await
-            };
-            terms.map_or_else(failed, |terms| value(Terms(terms)))
+        self.start(url, |asked| async move {
+            match asked.target().await {
+                Ok(target) => value(Terms(asked.gate.terms_of(&target, with_tdmrep).await)),
+                Err(_) => {
+                    failed(doorsign_net::Error::Url(without_password(&asked.url).into_owned()))
+                }
+            }
         })
     }
 
-    fn sitemaps(&self, url: &Object<'_>) -> PyResult<Task> {
-        self.start(url, |gate, url| async move {
-            let mut sitemaps = Sitemaps::new(&gate);
-            let added = sitemaps.add(&url).await;
-            added
-                .map_or_else(failed, |()| value(SitemapWalk(Local::new(Arc::new(sitemaps.into())))))
-        })
+    /// A task that yields, for each step that is asked of the walk, a page or `True`; at last `None`.
+    fn sitemaps(&self, url: &Object<'_>) -> PyResult<(Task, SitemapWalk)> {
+        let wanted = Arc::new(Semaphore::new(0));
+        let walk = SitemapWalk(wanted.clone());
+        let (gate, text) = (self.gate.get()?, convert::text(url, "url")?.to_string());
+        let task = Task::start(url.py(), |mailbox| {
+            let (mut sitemaps, mailbox) =
+                (Sitemaps::new(&self.for_task(gate, mailbox)), mailbox.clone());
+            async move {
+                if let Err(error) = sitemaps.add(&text).await {
+                    return failed(error);
+                }
+                while wanted.acquire().await.map(SemaphorePermit::forget).is_ok()
+                    && let Some(item) = sitemaps.next().await
+                {
+                    mailbox.post(Box::new(|py| match item {
+                        SitemapItem::Sitemap(_) => true.into_py_any(py),
+                        item => crate::tools::sitemap_entry(py, item)?
+                            .map_or_else(|| true.into_py_any(py), |entry| Ok(entry.unbind())),
+                    }));
+                }
+                Box::new(|py| Ok(py.None()))
+            }
+        })?;
+        Ok((task, walk))
     }
+}
+
+/// Whether a caller who has met an obstacle for `waited` seconds sits out this wait.
+#[pyfunction]
+pub fn bears(
+    cause: &str,
+    wait: f64,
+    waited: f64,
+    max_wait: f64,
+    may_recover: bool,
+) -> PyResult<bool> {
+    let span = |span: f64| seconds(span.min(f64::from(u32::MAX)), "a wait");
+    let patience = Patience { max_wait: span(max_wait)?, waited: span(waited)?, may_recover };
+    Ok(patience.bears(cause.parse().map_err(value_error)?, span(wait)?))
+}
+
+/// What to tell a caller who is refused.
+#[pyfunction]
+pub fn refusal(
+    cause: &str,
+    reason: &str,
+    group: Option<&str>,
+    opens_at: Option<SystemTime>,
+) -> PyResult<String> {
+    Ok(doorsign_gate::refusal(cause.parse().map_err(value_error)?, reason, group, opens_at))
 }
 
 /// What a site says of its pages beyond the pages themselves.
@@ -191,71 +263,18 @@ impl Terms {
 }
 
 #[pyclass(frozen, module = "doorsign._core")]
-pub struct NativePermit {
-    permit: Local<Mutex<Option<Permit>>>,
-    #[pyo3(get)]
-    interval: f64,
-}
-
-impl NativePermit {
-    /// `None` if it has ended, or is the parent process's.
-    fn take(&self) -> Option<Permit> {
-        lock(self.permit.get().ok()?).take()
-    }
-}
-
-#[pymethods]
-impl NativePermit {
-    #[pyo3(signature = (status, headers, started_ago = None))]
-    fn report(
-        &self,
-        py: Python<'_>,
-        status: i64,
-        headers: Lines<'_>,
-        started_ago: Option<f64>,
-    ) -> PyResult<Option<Task>> {
-        let (status, headers) = answer_of(status, &headers)?;
-        let started_ago = started_ago.map(|ago| seconds(ago, "started_ago")).transpose()?;
-        let permit =
-            self.take().map(|permit| started_ago.into_iter().fold(permit, Permit::started_ago));
-        permit
-            .map(|permit| {
-                Task::start(py, |_| async move {
-                    permit.report_headers(status, &headers).await;
-                    value(())
-                })
-            })
-            .transpose()
-    }
-
-    fn release(&self, py: Python<'_>) -> PyResult<Option<Task>> {
-        self.take()
-            .map(|permit| {
-                Task::start(py, |_| async move {
-                    permit.release().await;
-                    value(())
-                })
-            })
-            .transpose()
-    }
-}
-
-#[pyclass(frozen, module = "doorsign._core")]
-pub struct SitemapWalk(Local<Arc<tokio::sync::Mutex<Sitemaps>>>);
+pub struct SitemapWalk(Arc<Semaphore>);
 
 #[pymethods]
 impl SitemapWalk {
-    /// The next entry, `True` after a warning, or `None` at the end.
-    fn next(&self, py: Python<'_>) -> PyResult<Task> {
-        let sitemaps = self.0.get()?.clone();
-        Task::start(py, |_| async move {
-            let item = sitemaps.lock().await.next().await;
-            Box::new(|py: Python<'_>| match item {
-                None => Ok(py.None()),
-                Some(SitemapItem::Sitemap(_)) => true.into_py_any(py),
-                Some(item) => crate::tools::sitemap_entry(py, item)?
-                    .map_or_else(|| true.into_py_any(py), |entry| Ok(entry.unbind())),
-            }) as Message
-        })
+    /// Lets the walk's task take one more step.
+    fn advance(&self) {
+        self.0.add_permits(1);
+    }
+}
+
+impl Drop for SitemapWalk {
+    fn drop(&mut self) {
+        self.0.close();
     }
 }

@@ -4,6 +4,7 @@ mod bulk;
 mod convert;
 mod exchange;
 mod gate;
+mod permit;
 mod process;
 mod robots;
 mod settings;
@@ -26,7 +27,9 @@ mod _core {
     #[pymodule_export]
     use crate::exchange::{Exchange, read_answer};
     #[pymodule_export]
-    use crate::gate::{NativeGate, NativePermit, SitemapWalk, Terms};
+    use crate::gate::{NativeGate, SitemapWalk, Terms, bears, refusal};
+    #[pymodule_export]
+    use crate::permit::NativePermit;
     #[pymodule_export]
     use crate::process::{after_fork, before_fork, next_token};
     #[pymodule_export]
@@ -34,7 +37,7 @@ mod _core {
     #[pymodule_export]
     use crate::task::Task;
     #[pymodule_export]
-    use crate::tools::{diff, fix, lint, listed_urls, main, page, read_sitemap};
+    use crate::tools::{diff, fix, lint, main, page, read_sitemap};
 
     #[pymodule_init]
     fn init(_module: &pyo3::Bound<'_, pyo3::types::PyModule>) -> pyo3::PyResult<()> {

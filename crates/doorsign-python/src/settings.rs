@@ -21,6 +21,7 @@ pub struct Settings<'py> {
     cache_bytes: i64,
     store: Option<String>,
     public_only: bool,
+    proxy: Option<String>,
     override_rules: HashMap<String, Object<'py>>,
     override_pace: HashMap<String, f64>,
     override_concurrency: HashMap<String, i64>,
@@ -52,6 +53,9 @@ impl Settings<'_> {
         }
         if let Some(store) = &self.store {
             builder = builder.store(store);
+        }
+        if let Some(proxy) = &self.proxy {
+            builder = builder.proxy(proxy);
         }
         if let Some(delay) = self.delay {
             builder = builder.delay(seconds(delay, "delay")?);

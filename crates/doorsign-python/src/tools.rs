@@ -158,16 +158,6 @@ pub fn read_sitemap<'py>(
     entries.filter_map(Result::transpose).collect()
 }
 
-/// Every URL that `body` lists, if it is a sitemap.
-#[pyfunction]
-pub fn listed_urls(py: Python<'_>, body: &[u8], url: &str) -> Vec<String> {
-    let url_of = |item| match item {
-        SitemapItem::Page(entry) | SitemapItem::Sitemap(entry) => Some(entry.url),
-        _ => None,
-    };
-    py.detach(|| SitemapReader::new(body, Some(url)).filter_map(url_of).collect())
-}
-
 #[pyfunction]
 pub fn main(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
     py.detach(|| doorsign_cli::run(arguments))

@@ -34,6 +34,8 @@ pub struct SitemapProblem {
     pub sitemap: Option<String>,
     /// Whether that URL was a guess, since robots.txt names no sitemap.
     pub is_guess: bool,
+    /// Whether the sitemap could not be fetched, and a later try may go better.
+    pub may_pass: bool,
 }
 
 impl SitemapProblem {

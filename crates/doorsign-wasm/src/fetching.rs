@@ -1,16 +1,16 @@
 //! URLs, redirects and the fetch of a site's files. A chain is given whole each time, so that an
 //! abandoned one leaves nothing behind.
 
+use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::{Duration, UNIX_EPOCH};
 
 use doorsign_gate::{
-    Answer, Cookies, Download, Ending, Failure, FailureKind, MOST_REDIRECTS, Manners, Progress,
-    Request, Response, RobotsFile, Target, Url, is_plainly_private, is_public, redirect,
-    without_password,
+    Answer, Download, Ending, Failure, FailureKind, Manners, Progress, Redirects, Request,
+    Response, Rewrite, RobotsFile, Target, Url, is_plainly_private, is_public, without_password,
 };
 use doorsign_json::Decision;
-use http::header;
+use http::{HeaderName, header};
 use serde::Deserialize;
 use serde_json::json;
 
@@ -21,20 +21,23 @@ fn is_private(url: &Url) -> bool {
     is_plainly_private(url, is_public)
 }
 
-/// The URL as it would be sent, or the decision that it is invalid.
-pub fn prepare(url: &str, authorization: Option<String>) -> Answered {
-    let basic = authorization
-        .filter(|value| value.starts_with("Basic "))
-        .and_then(|value| value.parse().ok());
-    Reply::of(&match Target::parse(url).map(|target| {
-        basic.into_iter().fold(target, |target, basic| target.with_authorization(Some(basic)))
-    }) {
+/// Whether any of these addresses is not public.
+pub fn has_private(addresses: &[IpAddr]) -> Answered {
+    Reply::of(&!addresses.iter().copied().all(is_public))
+}
+
+/// The URL as it would be sent with these headers, or the decision that it is invalid.
+pub fn prepare(url: &str, headers: &Lines) -> Answered {
+    Reply::of(&match Target::parse(url)
+        .map(|target| target.signed_in_by(&header_map(headers), None))
+    {
         Ok(target) => json!({
             "given": if target.credentials().is_some() { target.with_password() } else { url.to_owned() },
             "url": target.as_str(),
             "origin": target.origin(),
             "host": target.host(),
             "key": target.site_key(),
+            "family": target.family_key(),
             "credentials": lines(&Request::new(&target, 0).headers),
         }),
         Err(fault) => {
@@ -106,6 +109,7 @@ impl Hop {
 #[serde(rename_all = "camelCase")]
 pub struct Fetch {
     site: String,
+    credentials: Lines,
     is_tdmrep: bool,
     previous: Option<Kept>,
     hops: Vec<Hop>,
@@ -124,7 +128,11 @@ impl Fetch {
             max_retry_after: Duration::from_millis(self.max_retry_after),
             ..Manners::default()
         };
-        let mut download = start(&Target::parse(&self.site)?, previous).with_manners(&manners);
+        let mut download = start(
+            &Target::parse(&self.site)?.with_headers(&header_map(&self.credentials)),
+            previous,
+        )
+        .with_manners(&manners);
         let mut hops = self.hops.iter();
         loop {
             let request = download.request();
@@ -149,35 +157,36 @@ impl Fetch {
     }
 }
 
-/// A page's URL, and the answers so far.
+/// A page's URL, the answers so far, and the method of the last request.
 #[derive(Deserialize)]
-pub struct Chain(String, Vec<Hop>);
+pub struct Chain(String, Vec<Hop>, String);
 
 impl Chain {
-    /// Where the last answer leads and the cookies for there, null if it is no redirect, or why it
-    /// cannot be followed.
+    /// Where the last answer leads and how that changes the request, null if it is no redirect, or
+    /// why it cannot be followed.
     pub fn follow(self) -> Answered {
-        let first = Target::parse(&self.0)?;
-        let (mut target, mut cookies, mut from_public) = (first.clone(), Cookies::default(), false);
-        for (place, hop) in self.1.iter().enumerate() {
-            let headers = header_map(&hop.headers);
-            let Some(onward) = redirect(&target, hop.status, &headers) else {
-                return Reply::of(&());
-            };
-            cookies.keep(target.url(), &headers);
-            from_public |= !is_private(target.url());
-            target = match onward {
-                _ if place >= MOST_REDIRECTS => Err(Failure::too_many_redirects()),
-                Ok(next) if from_public && is_private(next.url()) => {
-                    Err(Failure::private_address())
-                }
-                onward => onward,
-            }?
-            .signed_in_like(&first);
+        /// By the Fetch Standard.
+        const MOST_REDIRECTS: usize = 20;
+
+        let (mut target, mut redirects) =
+            (Target::parse(&self.0)?, Redirects::at_most(MOST_REDIRECTS));
+        let mut reply = None;
+        for Hop { status, headers, .. } in &self.1 {
+            let onward =
+                redirects.follow(&target, *status, &header_map(headers), !is_private(target.url()));
+            let Some(onward) = onward.transpose()? else { return Reply::of(&()) };
+            let Rewrite { becomes_get, dropped } = Rewrite::new(&self.2, *status, &target, &onward);
+            let dropped: Vec<_> = dropped.iter().map(HeaderName::as_str).collect();
+            reply = Some(
+                json!({"url": onward.with_password(), "becomes_get": becomes_get, "dropped": dropped}),
+            );
+            target = onward;
         }
-        let cookie = cookies.header(target.url()).map(|value| (header::COOKIE, value));
-        Reply::of(
-            &json!({"url": target.with_password(), "cookies": lines(&cookie.into_iter().collect())}),
-        )
+        Reply::of(&reply)
     }
+}
+
+/// Whether the URL's text alone shows that its host is not public.
+pub fn plainly_private(url: &str) -> Answered {
+    Reply::of(&is_private(Target::parse(url)?.url()))
 }

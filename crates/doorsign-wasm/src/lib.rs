@@ -60,7 +60,8 @@ fn millis(span: Duration) -> u64 {
 }
 
 /// Header lines as `fetch` has them, with a character for each byte.
-type Lines = Vec<(String, String)>;
+/// Headers, as names and values.
+pub type Lines = Vec<(String, String)>;
 
 fn header_map(lines: &Lines) -> HeaderMap {
     let mut headers = HeaderMap::new();

@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use doorsign_gate::{
-    FOREVER, Feedback, HostOverride, Manners, Pace, Site, Slot, Target, Turns, Which,
+    FOREVER, Feedback, HostOverride, Manners, Pace, Patience, Site, Slot, Target, Turns, Which,
+    refusal,
 };
 use doorsign_json::Decision;
 use serde::Deserialize;
@@ -80,14 +81,17 @@ impl Ledger {
 
 /// May this URL be fetched? With a ledger, it takes a permit too.
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Turn {
     site: u64,
     url: String,
     now: u64,
     settings: Settings,
     ledger: Option<Ledger>,
-    /// Since when the caller has found robots.txt unreachable, if it would wait for that.
-    since: Option<u64>,
+    /// For how long the caller has been asking.
+    waited: u64,
+    /// Whether it would wait for a robots.txt that is down.
+    is_patient: bool,
 }
 
 impl Turn {
@@ -107,8 +111,8 @@ impl Turn {
             }
             pace = Some(changed);
         }
-        let for_file = || manners.wait_for_robots_txt(&answer, moment(self.since?), now);
-        let wait = manners.bearable_wait(&answer, now).or_else(for_file).map(millis);
+        let wait =
+            manners.bearable_wait(&answer, now, span(self.waited), self.is_patient).map(millis);
         Reply::of(
             &json!({"decision": Decision::new(&answer, target.as_str().as_bytes()), "pace": pace, "wait": wait}),
         )
@@ -138,5 +142,54 @@ impl End {
         Reply::of(
             &self.ledger.change(|turns, number| turns.end(Which::Number(number), feedback))?.1,
         )
+    }
+}
+
+/// Whether two fetched files, by their policies' numbers, say the same. Null if one has gone.
+pub fn agree(sites: [u64; 2]) -> Answered {
+    let [one, other] = sites.map(|site| recent::with(site, Clone::clone));
+    Reply::of(&one.zip(other).map(|(one, other)| one.agrees_with(&other)))
+}
+
+/// A decision that refuses.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Refusal {
+    cause: String,
+    reason: String,
+    group: Option<String>,
+    opens_at: Option<u64>,
+}
+
+impl Refusal {
+    /// Its text.
+    pub fn answer(self) -> Answered {
+        Reply::of(&refusal(
+            self.cause.parse()?,
+            &self.reason,
+            self.group.as_deref(),
+            self.opens_at.map(moment),
+        ))
+    }
+}
+
+/// A wait that a service has asked for.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Wait {
+    cause: String,
+    wait: u64,
+    waited: u64,
+    max_wait: u64,
+    may_recover: bool,
+}
+
+impl Wait {
+    /// Whether it is bearable.
+    pub fn answer(self) -> Answered {
+        let Self { may_recover, .. } = self;
+        let patience =
+            Patience { max_wait: span(self.max_wait), waited: span(self.waited), may_recover };
+        Reply::of(&patience.bears(self.cause.parse()?, span(self.wait)))
     }
 }

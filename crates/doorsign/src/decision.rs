@@ -222,7 +222,7 @@ impl<'a> Decision<'a> {
             (Cause::NoMatchingRule, _) => {
                 let group = match self.policy.basis {
                     Basis::OwnName => "this robot's group",
-                    Basis::Fallback => "the group that this robot falls back to",
+                    Basis::Fallback(_) => "the group that this robot falls back to",
                     _ => "the * group",
                 };
                 format!("No rule matches in {group} (line {}).", self.policy.group_line)

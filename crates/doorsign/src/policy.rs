@@ -250,6 +250,16 @@ impl Policy {
         Some(self.group_line).filter(|&line| line > 0)
     }
 
+    /// The name in that line: `*`, or one of `agent`'s. It must be the robot that this is for.
+    pub fn group_name<'a>(&self, agent: &'a Agent) -> Option<&'a str> {
+        match self.basis {
+            Basis::OwnName => Some(agent.name()),
+            Basis::Fallback(place) => agent.names().nth(place.into()),
+            Basis::Star => Some("*"),
+            Basis::NoGroup | Basis::Exempt => None,
+        }
+    }
+
     /// The dialect that the file was read in. Never [`Dialect::Auto`].
     pub fn dialect(&self) -> Dialect {
         self.dialect

@@ -10,7 +10,8 @@ use crate::{Agent, TRAINING_TOKEN};
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Basis {
     OwnName,
-    Fallback,
+    /// By its place among the robot's names.
+    Fallback(u8),
     Star,
     NoGroup,
     /// The robot is not named, and its operator documents that `*` does not bind it.
@@ -61,7 +62,8 @@ impl Outline<'_> {
     }
 
     pub(crate) fn select_with(&self, agent: &Agent, index: Option<&NameIndex>) -> Selection {
-        let bases = std::iter::once(Basis::OwnName).chain(std::iter::repeat(Basis::Fallback));
+        let bases = std::iter::once(Basis::OwnName)
+            .chain((1..).map(|place: usize| Basis::Fallback(place.try_into().unwrap_or(u8::MAX))));
         let naming = self.dialect.choices().naming;
         let named = agent.names().zip(bases).filter(|(name, _)| *name != "*");
         let found = named.chain([("*", Basis::Star)]).find_map(|(name, basis)| match index {

@@ -18,12 +18,26 @@ export interface Target {
   host: string;
   /** Names its site in a cache. Each password has one of its own. */
   key: string;
+  /** If a credential may change with each request, as a cookie does: one key for all its values. */
+  family: string | null;
   credentials: Lines;
   invalid?: Decision;
+  /** How the Gate's own requests for it go, if not as usual. */
+  route?: Route;
 }
 
-export function prepare(url: unknown, authorization: string | null = null): Target {
-  return engine.ask<Target>({ prepare: [address(url), authorization] })[0];
+export type Fetch = (url: string, init: RequestInit) => Promise<Response>;
+
+/** A client's way to a site. */
+export interface Route {
+  fetch: Fetch;
+  /** Then no name is looked up, since that would tell the site's DNS who we are. */
+  isProxied: boolean;
+}
+
+/** `headers` are those of the request, whose credentials may get another robots.txt. */
+export function prepare(url: unknown, headers: Lines = [], route?: Route): Target {
+  return { ...engine.ask<Target>({ prepare: [address(url), headers] })[0], route };
 }
 
 /** Asks about a policy by its number, which is answered with null once the module has let it go. */

@@ -1,6 +1,7 @@
 // One of the Gate's own requests, within its limits of time and size.
 
 import type { Lines } from "../arguments.js";
+import type { Route } from "./engine.js";
 import type { Settings } from "./settings.js";
 import { unlessAborted } from "./waiting.js";
 
@@ -21,22 +22,32 @@ const KINDS: [RegExp, string][] = [
   [/^(EMFILE|ENFILE|ENOBUFS|ENOMEM)$/, "local"],
   [/TIMEOUT|ETIMEDOUT/, "timeout"],
   [/CERT|TLS|SSL|SIGNATURE/, "tls"],
-  [/^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH)$/, "connect"],
+  [/^ENOTFOUND$/, "dns"],
+  [/^(ECONNREFUSED|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH)$/, "connect"],
   [/^(Z_|ERR__ERROR)/, "coding"],
 ];
 
 /** Only codes are told, since an error's own text may quote a proxy's password. */
-function explain(error: unknown): [string, string] {
-  const { code, cause, name } = Object(error);
-  const told = String(cause?.code ?? code ?? name);
-  return [
-    KINDS.find(([pattern]) => pattern.test(told))?.[1] ?? "cut-off",
-    `the request failed with ${told}`,
-  ];
+function explain(error: unknown, isProxied?: boolean): [string, string] {
+  const { code, cause, name, message } = Object(error);
+  // Impit has no codes.
+  const inText = /ConnectionRefused/.test(message) ? "ECONNREFUSED" : undefined;
+  const told = String(cause?.code ?? inText ?? code ?? name);
+  const kind = KINDS.find(([pattern]) => pattern.test(told))?.[1] ?? "cut-off";
+  if (isProxied && (kind === "dns" || kind === "connect"))
+    return ["proxy", `our proxy cannot be used: ${told}`];
+  // A mistake in the program says nothing of the site.
+  const isOurs =
+    error instanceof ReferenceError || /is not a function|Cannot read prop/.test(message);
+  return [isOurs ? "local" : kind, `the request failed with ${told}`];
 }
 
 /** @internal */
-export async function exchange(wanted: Wanted, settings: Settings): Promise<[Hop, Uint8Array]> {
+export async function exchange(
+  wanted: Wanted,
+  settings: Settings,
+  route?: Route,
+): Promise<[Hop, Uint8Array]> {
   const [hop, chunks, stop]: [Hop, Uint8Array[], AbortController] = [
     { status: 0, headers: [] },
     [],
@@ -53,7 +64,7 @@ export async function exchange(wanted: Wanted, settings: Settings): Promise<[Hop
   try {
     const { signal } = stop;
     const response = await unlessAborted(
-      settings.fetch(wanted.url, { headers, redirect: "manual", signal }),
+      (route ?? settings).fetch(wanted.url, { headers, redirect: "manual", signal }),
       signal,
     );
     if (response.status === 0 || response.redirected) {
@@ -71,7 +82,7 @@ export async function exchange(wanted: Wanted, settings: Settings): Promise<[Hop
   } catch (error) {
     hop.failure = stop.signal.aborted
       ? ["timeout", `it timed out after ${settings.timeout / 1000} s`]
-      : explain(error);
+      : explain(error, route?.isProxied);
   } finally {
     clearTimeout(timer);
     stop.abort();

@@ -1,33 +1,48 @@
 // `fetch`, hop by hop.
 
-import type { Lines } from "../arguments.js";
-import { engine, prepare, type Target } from "./engine.js";
+import { leadsInside, PRIVATE_ADDRESS } from "./addresses.js";
+import { endingWithBody } from "./body.js";
+import { engine, prepare, type Route } from "./engine.js";
 import type { Hop } from "./exchange.js";
 import type { Gate } from "./gate.js";
 
-const CREDENTIALS = ["authorization", "proxy-authorization", "cookie", "host"];
-const OF_BODY = ["content-type", "content-length", "content-encoding", "content-language"];
+/** The options by which Node, Bun, Deno and node-fetch choose a proxy or TLS settings. */
+const OF_ROUTE = ["dispatcher", "agent", "proxy", "tls", "unix", "client"];
 
 async function settingsOf(input: unknown, init: RequestInit): Promise<RequestInit> {
   if (!(input instanceof Request)) return init;
-  const { method, headers, signal, redirect } = input;
+  const { method, headers, signal, redirect, referrer, credentials, cache, integrity } = input;
+  // Node keeps a request's dispatcher under a symbol.
+  const key = Object.getOwnPropertySymbols(input).find(
+    ({ description }) => description === "dispatcher",
+  );
   return {
-    method,
-    headers,
-    signal,
-    redirect,
+    ...{ method, headers, signal, redirect, referrer, credentials, cache, integrity },
+    ...(key && { dispatcher: Reflect.get(input, key) }),
     body: input.body && (await input.arrayBuffer()),
     ...init,
   };
 }
 
-/**
- * Where the last answer leads, or null if it is no redirect. It fails as `fetch` would.
- * @internal
- */
-export function follow(first: string, hops: Hop[]): { url: string; cookies: Lines } | null {
+function routeOf(gate: Gate, init: RequestInit): Route | undefined {
+  const own = Object.entries(init).filter(([name, value]) => value && OF_ROUTE.includes(name));
+  if (!own.length) return undefined;
+  return {
+    fetch: (url, rest) => gate.settings.fetch(url, { ...rest, ...Object.fromEntries(own) }),
+    isProxied: own.some(([name, value]) => /proxy/i.test(name + value.constructor?.name)),
+  };
+}
+
+interface Onward {
+  url: string;
+  becomesGet: boolean;
+  dropped: string[];
+}
+
+/** Where the last answer leads, or null if it is no redirect. It fails as `fetch` would. */
+function follow(first: string, hops: Hop[], method = "GET"): Onward | null {
   try {
-    return engine.ask<ReturnType<typeof follow>>({ follow: [first, hops] })[0];
+    return engine.ask<Onward | null>({ follow: [first, hops, method] })[0];
   } catch (error) {
     throw new TypeError(`fetch failed: ${(error as Error).message}`);
   }
@@ -39,17 +54,21 @@ export async function fetchInTurn(
   input: unknown,
   given: RequestInit,
 ): Promise<Response> {
+  const first = input instanceof Request ? input.url : input;
+  // These reach no site, and the platform's `fetch` has them.
+  if (/^(data|blob):/i.test(String(first))) return gate.settings.fetch(String(first), given);
   const init = { ...(await settingsOf(input, given)) };
-  const [own, hops]: [Headers, Hop[]] = [new Headers(init.headers), []];
+  const [own, hops, route]: [Headers, Hop[], Route?] = [
+    new Headers(init.headers),
+    [],
+    routeOf(gate, init),
+  ];
   if (!own.has("user-agent")) own.set("user-agent", gate.settings.userAgent);
-  const first = prepare(input instanceof Request ? input.url : input);
-  for (let [target, cookies] = [first, [] as Lines]; ; ) {
-    const headers = new Headers(own);
+  for (let url = first; ; ) {
+    const [target, headers] = [prepare(url, [...own], route), new Headers(own)];
     for (const [name, value] of target.credentials ?? []) headers.set(name, value);
-    for (const [name, value] of cookies)
-      headers.set(name, [own.get(name) ?? [], value].flat().join("; "));
 
-    const permit = await gate.wait(signedIn(target, headers), false, init.signal);
+    const permit = await gate.wait(target, false, init.signal);
     let response: Response;
     try {
       permit.start();
@@ -57,32 +76,24 @@ export async function fetchInTurn(
       if (response.status === 0 || response.redirected) {
         throw new TypeError("fetch failed: it redirects, and this fetch does not show where to");
       }
-      await permit.report(response.status, response.headers);
-    } finally {
+    } catch (error) {
       await permit.release();
+      throw error;
     }
-    const { status } = response;
-    hops.push({ status, headers: [...response.headers] });
-    const next = init.redirect === "manual" ? null : follow(first.given, hops);
-    if (!next)
-      return hops.length > 1
-        ? Object.defineProperty(response, "redirected", { value: true })
-        : response;
+    const { status, headers: got } = response;
+    if (hops.length) Object.defineProperty(response, "redirected", { value: true });
+    response = await endingWithBody(response, () => permit.report(status, got));
+    hops.push({ status, headers: [...got] });
+    const next =
+      init.redirect === "manual" ? null : follow(prepare(first).given, hops, init.method);
+    if (!next) return response;
     await response.body?.cancel().catch(() => {});
     if (init.redirect === "error") throw new TypeError("fetch failed: it redirects");
+    if (await leadsInside(target.url, next.url, route))
+      throw new TypeError(`fetch failed: ${PRIVATE_ADDRESS}`);
 
-    const [method, onward] = [init.method?.toUpperCase(), prepare(next.url)];
-    if ((status === 303 && method !== "HEAD") || (status <= 302 && method === "POST")) {
-      [init.method, init.body] = ["GET", null];
-      for (const name of OF_BODY) own.delete(name);
-    }
-    if (onward.origin !== target.origin) for (const name of CREDENTIALS) own.delete(name);
-    [target, cookies] = [onward, next.cookies];
+    if (next.becomesGet) [init.method, init.body] = ["GET", null];
+    for (const name of next.dropped) own.delete(name);
+    url = next.url;
   }
-}
-
-/** A site may show a password another robots.txt, whether that is in the URL or in a header. */
-function signedIn(target: Target, headers: Headers): Target {
-  const authorization = headers.get("authorization");
-  return authorization && !target.invalid ? prepare(target.given, authorization) : target;
 }

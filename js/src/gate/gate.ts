@@ -7,8 +7,9 @@ import { Files } from "./files.js";
 import { type Asking, Local, type Turn } from "./local.js";
 import { Permit, Refused } from "./permit.js";
 import { Remote } from "./remote.js";
+import { Routes } from "./routes.js";
 import { type GateOptions, Settings } from "./settings.js";
-import { Lines, sleep, unlessAborted } from "./waiting.js";
+import { IS_MORTAL, Lines, LOOK_EVERY, Pulse, sleep, unlessAborted } from "./waiting.js";
 
 type Abortable = { signal?: AbortSignal | null };
 
@@ -26,6 +27,10 @@ export class Gate {
   readonly #alarms = new Map<string, () => void>();
   readonly #urgentAlarms = new Map<string, () => void>();
 
+  readonly #routes = new Routes();
+  /** Where requests may end at any time, the permits that each holds. */
+  readonly #pulses = new Map<Permit, Pulse>();
+
   constructor(userAgent: string, options: GateOptions = {}) {
     this.settings = new Settings(userAgent, options);
     this.#files = new Files(this.settings);
@@ -34,36 +39,52 @@ export class Gate {
     this.#decider = service
       ? new Remote(this.settings, address(service, "service"), token && string(token, "token"))
       : this.#local;
+    // The platform's `fetch` works apart from its object too.
+    this.fetch = this.fetch.bind(this);
   }
 
   /** The caller may leave, but a permit that is granted meanwhile must still be ended. */
   async #ask(target: Target, asking: Asking, signal?: AbortSignal | null): Promise<Turn> {
     signal?.throwIfAborted();
     if (target.invalid) return { decision: decided(target.invalid), wait: null };
-    const turn = this.#decider.ask(target, asking);
+    for (const [permit, pulse] of this.#pulses) if (pulse.isDead) await permit.release();
+    const turn = this.#decide(target, asking);
     return unlessAborted(turn, signal).catch((error) => {
       turn.then(({ end }) => end?.(null)).catch(() => {});
       throw error;
     });
   }
 
+  /** A service is told of no credential but a password, so the rules for others are asked here. */
+  async #decide(target: Target, asking: Asking): Promise<Turn> {
+    if (this.#decider !== this.#local && target.key !== prepare(target.given).key) {
+      const own = await this.#local.ask(target, { ...asking, take: undefined });
+      if (!own.decision.allowed) return own;
+    }
+    return this.#decider.ask(target, asking);
+  }
+
   #permit(target: Target, { decision, end }: Turn): Permit {
     if (!end) throw new Refused(target.url, decision);
-    return new Permit(decision, async (response, startedAgo) => {
+    const permit = new Permit(decision, async (response, startedAgo) => {
+      this.#pulses.get(permit)?.stop();
+      this.#pulses.delete(permit);
       await end(response, startedAgo);
       for (const alarms of [this.#urgentAlarms, this.#alarms]) alarms.get(target.host)?.();
     });
+    if (IS_MORTAL) this.#pulses.set(permit, new Pulse());
+    return permit;
   }
 
   /** Whether the site's robots.txt allows the URL at this time of day. It takes no turn. */
   async check(url: string | URL, options: Abortable = {}): Promise<Decision> {
     const { signal } = settings(options, ["signal"]);
-    return (await this.#ask(prepare(url), { began: Date.now() }, signal)).decision;
+    return (await this.#ask(this.#routes.ofSite(url), { began: Date.now() }, signal)).decision;
   }
 
   /** A permit if the request may start now. Else `Refused`, whose decision says when. */
   async tryAcquire(url: string | URL, options: Abortable = {}): Promise<Permit> {
-    const [target, { signal }] = [prepare(url), settings(options, ["signal"])];
+    const [target, { signal }] = [this.#routes.ofSite(url), settings(options, ["signal"])];
     return this.#permit(
       target,
       await this.#ask(target, { take: "in turn", began: Date.now() }, signal),
@@ -72,7 +93,7 @@ export class Gate {
 
   /** Waits until the request may start, first come first served, or throws `Refused`. */
   async acquire(url: string | URL, options: Abortable = {}): Promise<Permit> {
-    return this.wait(prepare(url), false, settings(options, ["signal"]).signal);
+    return this.wait(this.#routes.ofSite(url), false, settings(options, ["signal"]).signal);
   }
 
   /**
@@ -80,6 +101,7 @@ export class Gate {
    * @internal
    */
   async wait(target: Target, isPatient: boolean, signal?: AbortSignal | null): Promise<Permit> {
+    this.#routes.note(target);
     const asking = { began: Date.now(), isPatient };
     // What can be refused at once need not stand in line.
     const first = await this.#ask(target, asking, signal);
@@ -90,13 +112,23 @@ export class Gate {
   }
 
   /**
+   * `check`, for a request's own credentials and route.
+   * @internal
+   */
+  async checkTarget(target: Target): Promise<Decision> {
+    this.#routes.note(target);
+    return (await this.#ask(target, { began: Date.now() })).decision;
+  }
+
+  /**
    * `acquire`, before all who wait for the host.
    * @internal
    */
-  cutIn(target: Target): Promise<Permit> {
+  cutIn(target: Target, signal: AbortSignal): Promise<Permit> {
+    this.#routes.note(target);
     const asking: Asking = { began: Date.now(), take: "in turn" };
-    const atFront = () => this.#untilGranted(target, asking, null, this.#urgentAlarms);
-    return this.#urgent.inTurn(target.host, atFront);
+    const atFront = () => this.#untilGranted(target, asking, signal, this.#urgentAlarms);
+    return this.#urgent.inTurn(target.host, atFront, signal);
   }
 
   async #untilGranted(
@@ -105,7 +137,7 @@ export class Gate {
     signal?: AbortSignal | null,
     alarms = this.#alarms,
   ): Promise<Permit> {
-    const isInLine = asking.take === "in turn";
+    const isInLine = asking.take === "in turn" && !IS_MORTAL;
     try {
       for (;;) {
         const urgent = isInLine && alarms === this.#alarms && this.#urgent.passed(target.host);
@@ -117,10 +149,11 @@ export class Gate {
             isRung = true;
           });
         const turn = await this.#ask(target, asking, signal);
-        const isOverdue = !isInLine && Date.now() - asking.began > this.settings.maxWait;
+        const isOverdue =
+          asking.take === "aside" && Date.now() - asking.began > this.settings.maxWait;
         if (turn.end || turn.wait === null || isOverdue) return this.#permit(target, turn);
-        if (!isRung)
-          await sleep(turn.wait, signal, (wake) => isInLine && alarms.set(target.host, wake));
+        const wait = IS_MORTAL ? Math.min(turn.wait, LOOK_EVERY) : turn.wait;
+        if (!isRung) await sleep(wait, signal, (wake) => isInLine && alarms.set(target.host, wake));
       }
     } finally {
       if (isInLine) alarms.delete(target.host);
@@ -139,14 +172,19 @@ export class Gate {
     options: Pick<PageOptions, "headers" | "at" | "links"> & Abortable = {},
   ): Promise<Page> {
     const [target, { signal }] = [
-      prepare(url),
+      this.#routes.ofPage(url),
       settings(options, ["headers", "at", "links", "signal"]),
     ];
     if (target.invalid) throw new RangeError(target.invalid.reason);
     const terms: Terms = { site: await unlessAborted(this.#local.site(target), signal) };
     // The caller may still hold the page's permit, so this does not wait for permits to end.
-    const aside = (next: string) =>
-      this.#untilGranted(prepare(next), { take: "aside", began: Date.now() });
+    const aside = (next: string) => {
+      const credentials = new URL(next).origin === target.origin ? target.credentials : [];
+      return this.#untilGranted(prepare(next, credentials, target.route), {
+        take: "aside",
+        began: Date.now(),
+      });
+    };
     try {
       const file = await unlessAborted(this.#files.get(target, aside), signal);
       terms.tdmrep = { fetched: { about: file.about, length: file.body.length } };

@@ -60,7 +60,12 @@ export class Local {
     const withSite = await this.site(target);
     const number = ++this.#permits;
     const ledger = () => [this.#paces.get(host)?.state ?? null, performance.now(), number];
-    const turn = { url: target.given, settings, since: isPatient ? began : null };
+    const turn = {
+      url: target.given,
+      settings,
+      waited: Math.max(Date.now() - began, 0),
+      isPatient: Boolean(isPatient),
+    };
     const { decision, wait, pace } = withSite(
       (site) =>
         engine.ask<(Turn & { pace: Pace | null }) | null>({

@@ -1,15 +1,18 @@
 import { type HeaderList, type Lines, lines, wrongType } from "../arguments.js";
 import type { Decision } from "../results.js";
+import { engine } from "./engine.js";
 
-/** The Gate did not let a request start. */
-export class Refused extends Error {
+/** The Gate did not let a request start. It is a `TypeError`, as every failure of `fetch` is. */
+export class Refused extends TypeError {
   override readonly name = "Refused";
   /** With no password. */
   readonly url: string;
   readonly decision: Decision;
 
   constructor(url: string, decision: Decision) {
-    super(`${decision.verdict}: ${url}: ${decision.reason}`);
+    const { verdict, cause, reason, group, opensAt } = decision;
+    const refusal = { cause, reason, group, opensAt: opensAt?.getTime() };
+    super(`${verdict}: ${url}: ${engine.ask<string>({ refusal })[0]}`);
     this.url = url;
     this.decision = decision;
   }
@@ -40,6 +43,14 @@ export class Permit {
    */
   start(lag = 0): void {
     this.#started = performance.now() + lag;
+  }
+
+  /**
+   * For one whose response has come, and which so has left.
+   * @internal
+   */
+  startedByNow(): void {
+    this.#started = Math.min(this.#started ?? Infinity, performance.now());
   }
 
   /** Ends it with the response's status and headers. 429, 503 and Retry-After slow the host down. */

@@ -2,7 +2,7 @@
 
 import { camelCased } from "../module.js";
 import { type Decision, type Dialect, decided } from "../results.js";
-import type { Target } from "./engine.js";
+import { engine, type Target } from "./engine.js";
 import type { Asking, Turn } from "./local.js";
 import type { End } from "./permit.js";
 import type { Settings } from "./settings.js";
@@ -39,7 +39,9 @@ export class Remote {
   async #post<T>(route: string, question: object): Promise<T | undefined> {
     const signal = AbortSignal.timeout(1000 * LONGEST_ANSWER);
     const init = { method: "POST", headers: this.#headers, body: JSON.stringify(question), signal };
-    const response = await fetch(new URL(route, this.#base), init).catch(() => undefined);
+    const response = await this.#settings
+      .platformFetch(new URL(route, this.#base).href, init)
+      .catch(() => undefined);
     const answer = await response?.json().catch(() => undefined);
     if (!response || response.status >= 500 || response.status === 408) return undefined;
     if (!response.ok)
@@ -51,7 +53,7 @@ export class Remote {
 
   async ask(target: Target, { take, began }: Asking): Promise<Turn> {
     const { reader, hold, maxWait } = this.#settings;
-    type Row = Decision & { url: string; agent: string; wait: number };
+    type Row = Decision & { url: string; agent: string; wait: number; permit?: string };
     const row = take
       ? await this.#post<Row>("acquire", {
           ...reader,
@@ -64,18 +66,23 @@ export class Remote {
       url: _url,
       agent: _agent,
       wait: seconds,
+      permit,
       ...fields
     } = row?.verdict ? row : this.#outage();
     const decision = decided(fields);
     const wait = take ? 1000 * seconds : Number(decision.opensAt) - Date.now();
-    const isOurs = decision.cause === "store-unavailable" || decision.cause === "local-fault";
-    const isBearable = isOurs
-      ? Date.now() - began <= maxWait
-      : wait <= maxWait || decision.cause === "host-busy";
-    const end: End = (response) => this.#report(target, response);
+    const asked = {
+      wait: Math.max(Math.ceil(wait) || 0, 0),
+      waited: Math.max(Date.now() - began, 0),
+      maxWait,
+    };
+    const isBearable = engine.ask<boolean>({
+      bears: { ...asked, cause: decision.cause, mayRecover: false },
+    })[0];
+    const end: End = (response) => this.#report(target, permit, response);
     return {
       decision,
-      wait: decision.verdict === "wait" && isBearable ? wait : null,
+      wait: isBearable ? wait : null,
       end: take && decision.allowed ? end : undefined,
     };
   }
@@ -87,6 +94,7 @@ export class Remote {
         url: "",
         agent: "",
         wait: RETRY / 1000,
+        permit: undefined,
         allowed: false,
         line: null,
         rule: null,
@@ -102,10 +110,20 @@ export class Remote {
     };
   }
 
-  async #report({ url }: Target, response: Parameters<End>[0]): Promise<void> {
+  async #report(
+    { url }: Target,
+    permit: string | undefined,
+    response: Parameters<End>[0],
+  ): Promise<void> {
     const [status, lines] = response ?? [NO_ANSWER, []];
     const header = (wanted: string) => lines.find(([name]) => name.toLowerCase() === wanted)?.[1];
-    const report = { url, status, retry_after: header("retry-after"), date: header("date") };
+    const report = {
+      url,
+      permit,
+      status,
+      retry_after: header("retry-after"),
+      date: header("date"),
+    };
     for (let tries = 0; tries < REPORT_TRIES; tries += 1) {
       // A refusal would not change, and the next question will meet it too.
       if (await this.#post("report", report).catch(() => true)) return;

@@ -2,9 +2,7 @@ import { type Body, millis, settings, string, wrongType } from "../arguments.js"
 import type { Text } from "../module.js";
 import { kept } from "../policy.js";
 import type { Dialect } from "../results.js";
-import { engine, prepare } from "./engine.js";
-
-export type Fetch = (url: string, init: RequestInit) => Promise<Response>;
+import { engine, type Fetch, prepare } from "./engine.js";
 
 /** Times are seconds. */
 export interface GateOptions {
@@ -86,6 +84,8 @@ export class Settings {
   readonly paces: Map<string, number>;
   readonly concurrencies: Map<string, number>;
   readonly fetch: Fetch;
+  readonly ownFetch: Fetch | undefined;
+  readonly platformFetch: Fetch;
 
   constructor(userAgent: string, options: GateOptions) {
     settings(options, [
@@ -122,6 +122,10 @@ export class Settings {
     this.concurrencies = byHost(options.overrideConcurrency, "overrideConcurrency", count);
     const own = options.fetch;
     if (own !== undefined && typeof own !== "function") throw wrongType("fetch", "a function", own);
-    this.fetch = (url, init) => (own ?? fetch)(url, init);
+    // The Gate's own `fetch` may be put in the platform's place.
+    const platform = globalThis.fetch;
+    this.ownFetch = own;
+    this.platformFetch = (url, init) => platform(url, init);
+    this.fetch = (url, init) => (own ?? platform)(url, init);
   }
 }

@@ -28,6 +28,26 @@ export function sleep(
   return unlessAborted(asleep, signal).finally(() => clearTimeout(timer));
 }
 
+/** There, a request that ends takes its timers, its fetches and so its promises with it. */
+export const IS_MORTAL = /* @__PURE__ */ (() =>
+  globalThis.navigator?.userAgent === "Cloudflare-Workers")();
+/** How often one who may not rely on being woken looks for itself. */
+export const LOOK_EVERY = 200;
+
+/** Shows other requests whether the one that made it still runs. */
+export class Pulse {
+  #last = Date.now();
+  readonly #timer = IS_MORTAL && setInterval(() => (this.#last = Date.now()), LOOK_EVERY);
+
+  get isDead(): boolean {
+    return IS_MORTAL && Date.now() - this.#last > 5 * LOOK_EVERY;
+  }
+
+  stop(): void {
+    if (this.#timer) clearInterval(this.#timer);
+  }
+}
+
 /** First come, first served, separately for each key. A line exists only while someone is in it. */
 export class Lines {
   readonly #last = new Map<string, Promise<unknown>>();
@@ -39,6 +59,7 @@ export class Lines {
 
   /** Runs `work` at the front. One who leaves the line holds up nobody. */
   async inTurn<T>(key: string, work: () => Promise<T>, signal?: AbortSignal | null): Promise<T> {
+    if (IS_MORTAL) return work();
     const ahead = this.#last.get(key);
     const own = ahead ? unlessAborted(ahead, signal).then(work) : work();
     const done = Promise.allSettled([ahead, own]).then(() => {
@@ -59,6 +80,7 @@ export class Limit {
   }
 
   async run<T>(work: () => Promise<T>): Promise<T> {
+    if (IS_MORTAL) return work();
     if (--this.#free < 0) await new Promise<void>((resolve) => this.#waiting.push(resolve));
     try {
       return await work();

@@ -1,15 +1,14 @@
 // Makes a Crawlee 3 crawler polite: `polite(crawler, "ExampleBot/1.0")`.
 
-import { Readable } from "node:stream";
-import { type HeaderList, lines, wrongType } from "../arguments.js";
+import { type HeaderList, wrongType } from "../arguments.js";
 import { prepare } from "../gate/engine.js";
-import type { Hop } from "../gate/exchange.js";
-import { follow } from "../gate/fetch.js";
 import { Gate } from "../gate/gate.js";
-import type { Permit } from "../gate/permit.js";
-import type { Fetch, GateOptions } from "../gate/settings.js";
+import { Refused } from "../gate/permit.js";
+import type { GateOptions } from "../gate/settings.js";
 import { page } from "../page.js";
-import type { Context, Crawler, GotOptions } from "./seams.js";
+import { politeClient, TRIP } from "./http-client.js";
+import type { Context, Crawler } from "./seams.js";
+import { Inside, Trip } from "./trip.js";
 import { WaitQueue } from "./wait-queue.js";
 
 export interface CrawleeOptions extends GateOptions {
@@ -19,38 +18,6 @@ export interface CrawleeOptions extends GateOptions {
 
 /** The engine's limit for a page is 16 MiB, and the start of a longer one still has the tags. */
 const MOST_CHARACTERS = 5 << 20;
-
-/**
- * Crawlee does not tell when a request leaves, and may first load its client or open a tab. So the
- * interval counts from the response, or from this many milliseconds after the start if that is sooner.
- */
-const LONGEST_LAG = 1000;
-
-/** So that robots.txt comes by the same way as the pages. */
-function throughProxy(crawler: Crawler): Fetch {
-  return async (url, { headers, signal }) => {
-    const proxyUrl = await crawler.proxyConfiguration?.newUrl();
-    const request = {
-      url,
-      proxyUrl,
-      signal,
-      headers: Object.fromEntries(new Headers(headers)),
-      method: "GET",
-    };
-    const plain = { followRedirect: false, throwHttpErrors: false, useHeaderGenerator: false };
-    const {
-      stream,
-      statusCode: status,
-      headers: got,
-    } = await crawler.httpClient.stream({ ...request, ...plain });
-    const isEmpty = [204, 205, 304].includes(status);
-    const own = lines(got).filter(([name]) => !name.startsWith(":"));
-    return new Response(isEmpty ? null : (Readable.toWeb(stream) as ReadableStream), {
-      status,
-      headers: own,
-    });
-  };
-}
 
 function answerOf({ response }: Context): [number, HeaderList] | undefined {
   if (!response) return undefined;
@@ -83,6 +50,33 @@ async function dropNofollow(context: Context, agent: string): Promise<void> {
     });
 }
 
+/** Crawlee counts a request against its limits when it is queued, so a closed one must not be. */
+function keepClosedOutOfLimits(crawler: Crawler, queue: WaitQueue): void {
+  const enqueue = crawler.enqueueLinksWithCrawlDepth.bind(crawler);
+  crawler.enqueueLinksWithCrawlDepth = (options, request, usual) => {
+    if ((options.limit ?? crawler.maxRequestsPerCrawl) === undefined)
+      return enqueue(options, request, usual);
+    const inner = options.requestQueue ?? usual;
+    const addRequestsBatched: typeof inner.addRequestsBatched = async (requests, settings) => {
+      const closed = await Promise.all(requests.map((each) => queue.isClosed(each)));
+      for (const { url } of requests.filter((_, place) => closed[place])) {
+        await crawler.handleSkippedRequest({ url, reason: "robotsTxt" });
+        await options.onSkippedRequest?.({ url, reason: "robotsTxt" });
+      }
+      return inner.addRequestsBatched(
+        requests.filter((_, place) => !closed[place]),
+        settings,
+      );
+    };
+    return enqueue({ ...options, requestQueue: { addRequestsBatched } }, request, usual);
+  };
+  // `addRequests` asks this, and so does a worker about a request that has its permit already.
+  crawler.isAllowedBasedOnRobotsTxtFile = async (url) =>
+    crawler.maxRequestsPerCrawl === undefined ||
+    queue.isAdmitted(url) ||
+    !(await queue.isClosed({ url }));
+}
+
 /**
  * Makes the crawler obey robots.txt with its delay and hours, Retry-After and nofollow, and gives it
  * back. `robot` is its User-Agent, or a Gate that it shares with others.
@@ -96,51 +90,41 @@ export function polite<T extends object>(
   if (typeof crawler?._fetchNextRequest !== "function")
     throw wrongType("crawler", "a Crawlee 3 crawler", given);
   const { nofollow = true, ...own } = options;
-  const fetch = crawler.proxyConfiguration && throughProxy(crawler);
-  const gate = robot instanceof Gate ? robot : new Gate(robot, { fetch, ...own });
+  const gate = robot instanceof Gate ? robot : new Gate(robot, own);
   const waitQueue = new WaitQueue(crawler, gate);
-  const permits = new WeakMap<object, Permit>();
+  const trips = new WeakMap<object, Trip>();
+  crawler.httpClient = politeClient(crawler.httpClient, gate, () => new Trip(gate, waitQueue));
+  keepClosedOutOfLimits(crawler, waitQueue);
 
   const handle = crawler._runRequestHandler.bind(crawler);
   crawler._runRequestHandler = async (context) => {
-    const { request } = context;
+    const { request, sendRequest } = context;
     try {
-      const permit = waitQueue.enter(request);
-      permits.set(request, permit);
-      permit.start(LONGEST_LAG);
+      const trip = new Trip(gate, waitQueue, waitQueue.enter(request));
+      trips.set(request, trip);
+      context.sendRequest = (options) => sendRequest({ ...options, [TRIP]: trip });
       await handle(context);
+    } catch (error) {
+      if (!(error instanceof Refused || error instanceof Inside)) throw error;
+      // A scout learns only now what the others learn before they take a worker.
+      const isOwn = error instanceof Refused && error.url === prepare(request.url).url;
+      if (isOwn && error.decision.verdict === "disallow") {
+        return await crawler.handleSkippedRequest({ url: request.url, reason: "robotsTxt" });
+      }
+      if (!(isOwn && waitQueue.isScout(request))) request.noRetry = true;
+      throw error;
     } finally {
-      await permits.get(request)?.release();
+      await trips.get(request)?.end();
       waitQueue.leave(request);
     }
   };
 
-  crawler.preNavigationHooks?.push(({ request, page: tab }, got: GotOptions) => {
-    permits.get(request)?.start(LONGEST_LAG);
-    if (tab) return;
-    const hasOwn = Object.keys({ ...request.headers, ...got.headers }).some((name) =>
-      /^user-agent$/i.test(name),
-    );
-    if (!hasOwn) got.headers = { ...got.headers, "user-agent": gate.settings.userAgent };
-    const hops: Hop[] = [];
-    got.hooks = { ...got.hooks, beforeRedirect: [...(got.hooks?.beforeRedirect ?? [])] };
-    got.hooks.beforeRedirect?.push(async ({ url }, { statusCode: status, headers }) => {
-      await permits.get(request)?.report(status, headers);
-      hops.push({ status, headers: lines(headers) });
-      try {
-        follow(request.url, hops);
-        const permit = await waitQueue.hop(url);
-        permits.set(request, permit);
-        permit.start(LONGEST_LAG);
-      } catch (error) {
-        request.noRetry = true;
-        throw error;
-      }
-    });
+  crawler.preNavigationHooks?.push(({ request, page: tab }, options) => {
+    if (!tab) Object.assign(options, { [TRIP]: trips.get(request) });
   });
   crawler.postNavigationHooks?.unshift(async (context) => {
-    const answer = answerOf(context);
-    if (answer) await permits.get(context.request)?.report(...answer);
+    const answer = context.page && answerOf(context);
+    if (answer) await trips.get(context.request)?.report(...answer);
   });
 
   const { requestHandler } = crawler;

@@ -4,25 +4,56 @@ import type { Readable } from "node:stream";
 import type { HeaderList } from "../arguments.js";
 
 export interface CrawleeRequest {
-  id: string;
+  uniqueKey: string;
+  skipNavigation?: boolean;
   url: string;
   loadedUrl?: string;
   headers?: Record<string, string>;
   noRetry: boolean;
 }
 
-interface Answer {
+export interface Answer {
   statusCode: number;
   headers: HeaderList;
+  redirectUrls?: URL[];
 }
 
-export interface GotOptions {
+export interface HttpRequest {
+  url: string | URL;
   headers?: Record<string, string>;
-  hooks?: { beforeRedirect?: ((next: { url: URL }, answer: Answer) => Promise<void>)[] };
+  proxyUrl?: string;
+  https?: object;
+  /** got's. */
+  hooks?: {
+    beforeRequest?: ((next: { url: URL; headers: HeaderList }) => Promise<void>)[];
+    beforeRedirect?: ((next: unknown, answer: Answer) => Promise<void>)[];
+  };
+}
+
+export interface HttpClient {
+  sendRequest(request: HttpRequest): Promise<Answer>;
+  stream(request: HttpRequest, onRedirect?: unknown): Promise<Answer & { stream: Readable }>;
+  /** Impit's. */
+  getClient?(options: object): {
+    fetch(url: string, init: { headers?: Headers }): Promise<Response>;
+  };
+  followRedirects?: boolean;
+}
+
+interface Skipped {
+  url: string;
+  reason: string;
+}
+
+interface Queue {
+  addRequestsBatched(requests: CrawleeRequest[], settings: object): Promise<unknown>;
 }
 
 interface EnqueueOptions {
   urls?: string[];
+  limit?: number;
+  requestQueue?: Queue;
+  onSkippedRequest?(skipped: Skipped): unknown;
   transformRequestFunction?: (request: { url: string }) => unknown;
 }
 
@@ -33,6 +64,7 @@ export interface Context {
   body?: string | Uint8Array;
   page?: { content(): Promise<string> };
   enqueueLinks(options?: EnqueueOptions): Promise<unknown>;
+  sendRequest(options?: object): Promise<unknown>;
 }
 
 type Handler = (context: Context) => Promise<void>;
@@ -41,10 +73,13 @@ export interface Crawler {
   run(...settings: unknown[]): Promise<unknown>;
   requestHandler: Handler;
   userProvidedRequestHandler?: Handler;
-  preNavigationHooks?: ((context: Context, got: GotOptions) => unknown)[];
+  preNavigationHooks?: ((context: Context, options: object) => unknown)[];
   postNavigationHooks?: Handler[];
-  proxyConfiguration?: { newUrl(): Promise<string | undefined> };
-  httpClient: { stream(request: object): Promise<Answer & { stream: Readable }> };
+  proxyConfiguration?: { newUrl(): Promise<string | undefined>; isManInTheMiddle: boolean };
+  ignoreSslErrors?: boolean;
+  browserPool?: unknown;
+  maxRequestsPerCrawl?: number;
+  httpClient: HttpClient;
   autoscaledPool?: { notify(): Promise<void> };
   requestManager: {
     markRequestHandled(request: CrawleeRequest): Promise<unknown>;
@@ -52,7 +87,13 @@ export interface Crawler {
   };
   respectRobotsTxtFile: boolean;
   delayRequest(): boolean;
-  handleSkippedRequest(skipped: { url: string; reason: string }): Promise<void>;
+  handleSkippedRequest(skipped: Skipped): Promise<void>;
+  isAllowedBasedOnRobotsTxtFile(url: string): Promise<boolean>;
+  enqueueLinksWithCrawlDepth(
+    options: EnqueueOptions,
+    request: CrawleeRequest,
+    queue: Queue,
+  ): Promise<unknown>;
   _fetchNextRequest(): Promise<CrawleeRequest | null>;
   _isTaskReadyFunction(): Promise<boolean>;
   _runRequestHandler: Handler;

@@ -2,24 +2,22 @@
 
 from __future__ import annotations
 
-import asyncio
-import errno
-import ssl
-import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from typing import TYPE_CHECKING
-from urllib.parse import urljoin, urlsplit
+from urllib.parse import urljoin
 
-from doorsign import _core
+from doorsign import _core, _tasks
 from doorsign._page import Headers, Text, header_pairs
+from doorsign._results import Refused
+from doorsign._routes import Route, origin_of
 
 if TYPE_CHECKING:
     from doorsign._gate import _Gate
 
 # The last response of this thread or task, if it was a redirect: its URL, and the host it names.
-_redirect: ContextVar[tuple[str, str | None] | None] = ContextVar("redirect", default=None)
+_redirect: ContextVar[tuple[str, str] | None] = ContextVar("redirect", default=None)
 
 
 def user_agent(gate: _Gate) -> str:
@@ -27,81 +25,85 @@ def user_agent(gate: _Gate) -> str:
     return (text.encode() if isinstance(text, str) else text).decode("latin-1").strip()
 
 
-def _host(url: str) -> str | None:
-    try:
-        return urlsplit(url).hostname
-    except ValueError:
-        return None
+def _host(url: str) -> str:
+    return origin_of(url)[1].partition(":")[0]
 
 
-def acquire(gate: _Gate, url: str, authorization: Text | None) -> _core.Task[_core.NativePermit]:
-    source, target = _redirect.get() or (None, None)
-    _redirect.set(None)
-    if authorization:
-        url = _core.NativeGate.signed_in(url, authorization)
-    return gate._native.driven().acquire(url, source if target == _host(url) else None)
+def is_signature(authorization: Text | None) -> bool:
+    """Whether it holds for one request only, so that the client must sign robots.txt's anew."""
+    return "," in str(authorization)
+
+
+def sent_as(headers: Headers, signer: str | None) -> list[tuple[Text, Text]]:
+    """The headers that may go on robots.txt's request as they are."""
+    signed = ("authorization", b"authorization") if signer else ()
+    return [line for line in header_pairs(headers) if line[0].lower() not in signed]
+
+
+class Refusals:
+    """Refusals that are also a client's own errors, so that its callers' `except` catches them."""
+
+    def __init__(self, errors: Mapping[str | None, type[Exception]]) -> None:
+        """By the kind of robots.txt's failure, with "other" for the rest and `None` for none."""
+        self._classes = {
+            kind: type("Refused", (Refused, error), {}) for kind, error in errors.items()
+        }
+
+    @contextmanager
+    def raised(self, **attributes: object) -> Iterator[None]:
+        try:
+            yield
+        except Refused as refused:
+            kind = refused.failure if refused.failure in self._classes else "other"
+            error = self._classes[kind](refused.url, refused.decision, refused.failure)
+            vars(error).update(attributes)
+            raise error from None
 
 
 class Hop:
-    """A request under its permit, which ends however the block is left."""
+    """One request and its permit, which ends with the body or with an exception."""
 
-    def __init__(self, gate: _Gate, permit: _core.NativePermit, url: str) -> None:
-        self._gate, self._permit, self._url = gate, permit, url
+    def __init__(self, gate: _Gate, url: str, route: Route, anonymous: Route) -> None:
+        source, target = _redirect.get() or (None, None)
+        _redirect.set(None)
+        gate._routes.note(url, route, anonymous)
+        self._gate, self._url, self._send = gate, url, route.send
+        self._native = route.drive(gate._native, source if target == _host(url) else None)
+        self._permit: _core.NativePermit | None = None
+
+    def wait(self) -> None:
+        self._permit = _tasks.run(self._native.acquire(self._url), self._send)
+
+    async def wait_async(self) -> None:
+        self._permit = await _tasks.run_async(self._native.acquire(self._url), self._send)
 
     def __enter__(self) -> Hop:
         return self
 
-    def __exit__(self, *_: object) -> None:
-        self._gate._end(self._permit.release())
+    def __exit__(self, error: object, *_: object) -> None:
+        if error:
+            self.end()
 
     def answered(self, status: int, headers: Headers, location: str | None) -> None:
-        self._gate._end(self._permit.report(status, list(header_pairs(headers))))
+        if self._permit:
+            self._gate._end(self._permit.report_head(status, list(header_pairs(headers))))
         if location:
             with suppress(ValueError):
                 _redirect.set((self._url, _host(urljoin(self._url, location))))
 
+    def set_reading(self, is_reading: bool) -> None:
+        if self._permit:
+            self._permit.set_reading(is_reading)
 
-class Body(bytearray):
-    """The body of one of the Gate's own requests, within its limits of size and time."""
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        self.set_reading(True)
+        try:
+            yield
+        finally:
+            self.set_reading(False)
 
-    def __init__(self, exchange: _core.Exchange, timeout: float) -> None:
-        self._limit, self._deadline = exchange.limit, time.monotonic() + timeout
-
-    def take(self, chunk: bytes) -> bool:
-        """Whether more is wanted."""
-        self.extend(chunk)
-        if time.monotonic() > self._deadline:
-            raise TimeoutError
-        return bool(chunk) and len(self) <= self._limit
-
-
-def _causes(error: BaseException | None) -> Iterator[BaseException]:
-    for _ in range(20):
-        if error is not None:
-            yield error
-            error = error.__cause__ or error.__context__
-
-
-@contextmanager
-def failures_told(
-    exchange: _core.Exchange,
-    timeouts: tuple[type[BaseException], ...],
-    unconnected: tuple[type[BaseException], ...],
-) -> Iterator[None]:
-    """Tells the Gate of a client's error, by the types among its causes."""
-    try:
-        yield
-    except Exception as error:
-        causes = list(_causes(error))
-        shortages = (errno.EMFILE, errno.ENFILE, errno.ENOBUFS, errno.ENOMEM)
-        kinds: list[tuple[str, tuple[type[BaseException], ...]]] = [
-            ("timeout", (TimeoutError, asyncio.TimeoutError, *timeouts)),
-            ("tls", (ssl.SSLError,)),
-            ("connect", (ConnectionRefusedError, *unconnected)),
-        ]
-        found = (kind for kind, types in kinds if any(isinstance(c, types) for c in causes))
-        is_ours = any(isinstance(c, OSError) and c.errno in shortages for c in causes)
-        # An error's own text may quote a proxy's password.
-        told = (c.strerror for c in reversed(causes) if isinstance(c, OSError) and c.strerror)
-        reason = next(told, type(error).__name__)
-        exchange.fail("local" if is_ours else next(found, "cut-off"), str(reason))
+    def end(self) -> None:
+        permit, self._permit = self._permit, None
+        if permit:
+            self._gate._end(permit.release())

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime, timezone
@@ -10,10 +11,11 @@ from time import monotonic
 from scrapy import Request
 from scrapy.exceptions import IgnoreRequest
 
+from doorsign import _core
 from doorsign._results import Decision, Refused
 from doorsign.scrapy._engine import Alarm
 from doorsign.scrapy._files import Files, is_in_cache
-from doorsign.scrapy._keeper import LONGEST_SLEEP, Closing, Keeper, logger, url_of
+from doorsign.scrapy._keeper import LONGEST_SLEEP, Closing, Keeper, logger
 from doorsign.scrapy._traffic import Trip
 
 # Marks a request that went back with `dont_filter` set, to pass the duplicate filter once more.
@@ -54,7 +56,7 @@ class Admission:
                 raise IgnoreRequest("The crawl is closing") from None
             keeper.traffic.end(request)
             return request
-        trip.agent = keeper.agent(request)
+        trip.asker = keeper.asker(request)
         keeper.traffic.passed(trip)
         return None
 
@@ -100,7 +102,7 @@ class Admission:
         """`None` once the trip has its permit."""
         keeper = self._keeper
         hold = float(request.meta.get("download_timeout") or 180) + _SPARE_HOLD
-        task = keeper.gate(request).try_acquire(url_of(request), hold)
+        task = keeper.gate(request).try_acquire(request.url, hold)
         try:
             trip.permit = await keeper.run(task, Files(keeper, request).send)
         except Refused as refused:
@@ -124,17 +126,17 @@ class Admission:
         if decision.opens_at is None:
             raise keeper.refusal(request, decision)
         wait = max((decision.opens_at - datetime.now(timezone.utc)).total_seconds(), 0.001)
+        max_wait, waited = keeper.settings.max_wait, 0.0
         if decision.cause in _OUR_FAULTS:
             # However long that lasts, to drop the requests would lose the whole crawl.
+            max_wait = math.inf
             if not self._is_out_of_order:
                 self._is_out_of_order = True
                 logger.warning("%s Requests wait until that has passed.", decision.reason)
-            return wait
-        if decision.verdict == "unreachable":
+        elif decision.verdict == "unreachable":
             site.unreachable_since = site.unreachable_since or monotonic()
-            if may_recover and monotonic() + wait <= site.unreachable_since + keeper.retry_time:
-                return wait
-        elif wait <= keeper.settings.max_wait or decision.cause == "host-busy":
+            max_wait, waited = keeper.retry_time, monotonic() - site.unreachable_since
+        if _core.bears(decision.cause, wait, waited, max_wait, may_recover):
             return wait
         self._put_off(trip, wait, is_shelved=True)
         raise _Later if trip.is_in_job else keeper.refusal(request, decision)

@@ -15,13 +15,14 @@ from twisted.internet import error as twisted
 from doorsign import _core
 from doorsign._page import header_pairs
 from doorsign._results import Decision
-from doorsign._wrap._hop import failures_told
-from doorsign.scrapy._keeper import Keeper, url_of
+from doorsign._routes import Errors, failures_told, origin_of
+from doorsign.scrapy._keeper import LOGIN_META, Keeper
 from doorsign.scrapy._parser import Parser
 
 # They are fetched as the page would be. Scrapy moves a proxy's password from the meta to the
 # header, and notes in `_auth_proxy` which proxy it is for, so that no other gets it.
 _KEPT_META = ["proxy", "_auth_proxy"]
+_SITES_META = ["cookiejar", *LOGIN_META]
 _KEPT_HEADERS = ["User-Agent", "Proxy-Authorization"]
 _META = {
     "dont_obey_robotstxt": True,
@@ -41,13 +42,11 @@ def _scrapys(*names: str) -> list[type[BaseException]]:
     return [getattr(exceptions, name) for name in names if hasattr(exceptions, name)]
 
 
-_TIMEOUTS = (twisted.TimeoutError, defer.TimeoutError, *_scrapys("DownloadTimeoutError"))
-_UNCONNECTED = (
-    twisted.ConnectError,
-    twisted.DNSLookupError,
-    exceptions.IgnoreRequest,
-    *_scrapys("CannotResolveHostError", "DownloadConnectionRefusedError"),
-)
+_ERRORS: Errors = {
+    "timeout": (twisted.TimeoutError, defer.TimeoutError, *_scrapys("DownloadTimeoutError")),
+    "dns": (twisted.DNSLookupError, exceptions.IgnoreRequest, *_scrapys("CannotResolveHostError")),
+    "connect": (twisted.ConnectError, *_scrapys("DownloadConnectionRefusedError")),
+}
 
 
 class Files:
@@ -59,7 +58,7 @@ class Files:
 
     async def check(self) -> tuple[Decision, bool]:
         """The page's decision, and whether an unreachable robots.txt may soon recover."""
-        keeper, gate, url = self._keeper, self._keeper.gate(self._page), url_of(self._page)
+        keeper, gate, url = self._keeper, self._keeper.gate(self._page), self._page.url
         checked = await keeper.run(gate.check(url), self.send)
         if self._hops:
             last = self._hops[-1][1]
@@ -76,7 +75,7 @@ class Files:
         return checked
 
     async def terms(self, with_tdmrep: bool) -> _core.Terms:
-        task = self._keeper.gate(self._page).terms(url_of(self._page), with_tdmrep)
+        task = self._keeper.gate(self._page).terms(self._page.url, with_tdmrep)
         terms = await self._keeper.run(task, self.send)
         self._keep_in_cache()
         return terms
@@ -93,7 +92,11 @@ class Files:
         own = [(name, text.encode("latin-1")) for name, text in exchange.headers]
         headers = [*(line for line in own if line[0] != "user-agent"), *kept]
         request = Request(exchange.url, NO_CALLBACK, headers=headers, meta=meta, priority=1000)
-        with failures_told(exchange, _TIMEOUTS, _UNCONNECTED):
+        if origin_of(exchange.url) == origin_of(page.url):
+            request.meta.update({key: page.meta[key] for key in _SITES_META if key in page.meta})
+            request.cookies = page.cookies
+        # A dead proxy fails the page as it would without us, and Scrapy's retries may pick another.
+        with failures_told(exchange, _ERRORS, is_proxied=bool(meta.get("proxy"))):
             response = await self._download(request)
             exchange.answer(response.status, list(header_pairs(response.headers)), response.body)
 

@@ -7,15 +7,19 @@ from collections import Counter
 from functools import lru_cache
 from pathlib import Path
 from typing import ClassVar, TypeVar
+from urllib.request import getproxies
 from weakref import WeakKeyDictionary
 
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest
+from scrapy.http import Headers
 from scrapy.settings import BaseSettings
+from scrapy.utils.python import without_none_values
 
 from doorsign import _core, _tasks
 from doorsign._gate import Settings
+from doorsign._page import header_pairs
 from doorsign._results import Decision, Refused
 from doorsign.scrapy._engine import Alarm, Engine
 from doorsign.scrapy._traffic import Traffic
@@ -25,6 +29,7 @@ logger = logging.getLogger("doorsign.scrapy")
 
 # How often whatever waits in the downloader looks whether the crawl is closing.
 LONGEST_SLEEP = 0.5
+LOGIN_META = ["http_user", "http_pass", "http_auth_domain"]
 
 
 class Closing(Exception):
@@ -34,12 +39,6 @@ class Closing(Exception):
 def is_exempt(request: Request) -> bool:
     is_web = request.url.startswith(("http:", "https:"))
     return not is_web or bool(request.meta.get("dont_obey_robotstxt"))
-
-
-def url_of(request: Request) -> str:
-    """With its password, by which the site may show another robots.txt."""
-    authorization = request.headers.get(b"Authorization")
-    return _core.NativeGate.signed_in(request.url, authorization) if authorization else request.url
 
 
 def _wished(settings: BaseSettings, own: str, scrapys: str) -> str | float | None:
@@ -84,8 +83,12 @@ class Keeper:
         self.retry_time = crawler.settings.getfloat("DOORSIGN_ROBOTS_RETRY_TIME", settings.max_wait)
         self.reads_tdmrep = crawler.settings.getbool("DOORSIGN_TDMREP", True)
         self.obeys_nofollow = crawler.settings.getbool("DOORSIGN_NOFOLLOW", True)
-        gate = _core.NativeGate(settings).driven()
+        gate = _core.NativeGate(settings)
         self._gate_for = lru_cache(256)(lambda agent: gate.for_agent(agent, settings.dialect))
+        self._default_headers = Headers(
+            without_none_values(crawler.settings["DEFAULT_REQUEST_HEADERS"])
+        )
+        self._has_usual_proxy = bool(getproxies().keys() - {"no"})
         own = {host.lower(): most for host, most in settings.override_concurrency.items()}
         self.traffic = Traffic(self.engine, lambda host: own.get(host, settings.concurrency))
         # Requests that stay in the job for its next run.
@@ -99,8 +102,37 @@ class Keeper:
         return own or settings["USER_AGENT"] or "*"
 
     def gate(self, request: Request) -> _core.NativeGate:
+        """For this request's robot and credentials, by which a site may show another robots.txt."""
         gate: _core.NativeGate = self._gate_for(self.agent(request))
-        return gate
+        headers = Headers({**self._default_headers, **request.headers})
+        lines = list(header_pairs(headers))
+        if isinstance(request.cookies, dict) and request.cookies and b"Cookie" not in headers:
+            lines.append(
+                (
+                    b"Cookie",
+                    "; ".join(
+                        f"{name!s}={value!s}" for name, value in request.cookies.items()
+                    ).encode(),
+                )
+            )
+        is_proxied = bool(request.meta.get("proxy", self._has_usual_proxy))
+        after = request.meta.get("redirect_urls", [None])[-1]
+        return gate.driven(lines, signer=self._signer(request), after=after, is_proxied=is_proxied)
+
+    def _signer(self, request: Request) -> str | None:
+        """Scrapy adds these later, and to robots.txt's request too."""
+        spider, settings = self.crawler.spider, self.crawler.settings
+        logins = [
+            *(request.meta.get(name) for name in LOGIN_META),
+            *(getattr(spider, name, None) for name in ("http_user", "http_pass")),
+            *(settings.get(name) for name in ("HTTPAUTH_USER", "HTTPAUTH_PASS")),
+            None if isinstance(request.cookies, dict) else request.cookies or None,
+        ]
+        return repr(logins) if any(logins) else None
+
+    def asker(self, request: Request) -> object:
+        """What decides whose rules a request gets."""
+        return self.agent(request), request.headers.get(b"Authorization")
 
     def count(self, name: str, count: int = 1) -> None:
         if self.crawler.stats:
@@ -126,7 +158,9 @@ class Keeper:
         if decision.verdict in ("disallow", "invalid"):
             logger.debug("Forbidden by robots.txt: %s. %s", request, decision.reason, extra=extra)
             self.count("forbidden")
-            return IgnoreRequest("Forbidden by robots.txt")
+            error = IgnoreRequest("Forbidden by robots.txt")
+            error.__cause__ = Refused(request.url, decision)
+            return error
         is_wait = decision.verdict == "wait"
         why = (
             "it would wait longer than DOORSIGN_MAX_WAIT" if is_wait else "its site is unreachable"

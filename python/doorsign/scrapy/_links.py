@@ -11,21 +11,8 @@ from scrapy.http import Response
 from scrapy.spidermiddlewares.base import BaseSpiderMiddleware
 from w3lib.url import canonicalize_url
 
-from doorsign import _core
 from doorsign.scrapy._keeper import Keeper, is_exempt, logger
 from doorsign.scrapy._rules import META_KEY, read_page
-
-
-def _read_entries(response: Response) -> set[str]:
-    """What a sitemap lists, or the sitemaps that a robots.txt names. These are no links."""
-    is_robots_txt = response.url.endswith("/robots.txt")
-    body = response.body
-    urls = (
-        _core.Robots.parse(body).sitemaps
-        if is_robots_txt
-        else _core.listed_urls(body, response.url)
-    )
-    return {canonicalize_url(response.urljoin(url)) for url in urls}
 
 
 class NofollowMiddleware(BaseSpiderMiddleware):
@@ -36,7 +23,6 @@ class NofollowMiddleware(BaseSpiderMiddleware):
             raise NotConfigured
         # A page's requests come one after another, so its links are read once.
         self._forbidden_links = lru_cache(16)(self._read_forbidden_links)
-        self._entries = lru_cache(16)(_read_entries)
 
     def _read_forbidden_links(self, request: Request, response: Response) -> set[str]:
         links = read_page(self._keeper, request, response, None, links=True).links
@@ -49,17 +35,12 @@ class NofollowMiddleware(BaseSpiderMiddleware):
         if response is None or response.request is None or is_exempt(request):
             return request
         page = response.meta.get(META_KEY)
-        # To ask for the same page again is no following of a link.
-        if page is None or request.url == response.url:
+        # Neither the same page again nor a form that is sent is a link.
+        if page is None or request.url == response.url or request.method != "GET":
             return request
-        if page.follow:
-            forbidden = self._forbidden_links(response.request, response)
-            if not forbidden or canonicalize_url(request.url) not in forbidden:
-                return request
-        # SitemapSpider also follows an entry's language alternates.
-        is_sitemap = getattr(response.request.callback, "__name__", "") == "_parse_sitemap"
-        if is_sitemap or canonicalize_url(request.url) in self._entries(response):
+        forbidden = self._forbidden_links(response.request, response)
+        if not forbidden or canonicalize_url(request.url) not in forbidden:
             return request
-        logger.debug("Not following %s, since %s says nofollow", request, response.url)
+        logger.debug("Not following %s, since %s says nofollow of it", request, response.url)
         self._keeper.count("nofollow")
         return None

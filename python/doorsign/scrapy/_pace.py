@@ -43,8 +43,8 @@ class PaceMiddleware:
         if trip.permit is None:
             # The HTTP cache was expected to answer, and did not.
             return await self._admission.admit(request, trip, heeds_cache=False)
-        if trip.agent != keeper.agent(request):
-            # A middleware has chosen another User-Agent since the rules were asked.
+        if trip.asker != keeper.asker(request):
+            # A middleware has chosen another User-Agent or login since the rules were asked.
             try:
                 decision, _ = await Files(keeper, request).check()
             except Closing:

@@ -71,7 +71,7 @@ class Trip:
     is_asking: bool = True
     # Until then it may still be on its way to the downloader.
     expected: float = 0
-    agent: str | bytes | None = None
+    asker: object = None
     permit: _core.NativePermit | None = None
     sent: float | None = None
     alarm: Alarm | None = None

@@ -157,18 +157,16 @@ impl<'a> Visit<'a> {
         self.rules.as_ref().map_or(&[], |(_, rules)| &rules.policies)
     }
 
-    fn sent<'u>(&'u self, url: &'u [u8]) -> &'u [u8] {
-        self.target.as_ref().map_or(url, |target| target.as_str().as_bytes())
+    fn sent<'u>(&'u self, url: &'u [u8], policy: &Policy) -> &'u [u8] {
+        self.target.as_ref().map_or(url, |target| target.spelling_for(policy).as_bytes())
     }
 
     /// The first refusal, or else why the first agent is allowed.
     #[inline]
     fn check(&self, url: &[u8]) -> (RowCause, Option<u32>) {
-        let (url, mut first) = (self.sent(url), None);
+        let mut first = None;
         for (place, (_, policy)) in (0..).zip(self.policies()) {
-            if self.target.as_ref().is_some_and(|target| target.depends_on_spelling(policy)) {
-                return (RowCause::INVALID_URL, None);
-            }
+            let url = self.sent(url, policy);
             let cause = RowCause::Engine(policy.check(url).cause());
             match cause.verdict() {
                 RowVerdict::Allow if self.signal(policy, url).is_some() => {
@@ -219,7 +217,8 @@ impl<'a> Visit<'a> {
 
     /// The line of `rules` by which the last ruling refuses `url`.
     pub fn rule<'r>(&self, ruling: Ruling, rules: &'r Rules, url: &[u8]) -> Option<Rule<'r>> {
-        let ((_, policy), url) = (&rules.policies[ruling.refuser? as usize], self.sent(url));
+        let (_, policy) = &rules.policies[ruling.refuser? as usize];
+        let url = self.sent(url, policy);
         if ruling.cause == RowCause::UseSignal {
             self.signal(policy, url)
         } else {

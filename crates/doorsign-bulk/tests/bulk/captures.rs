@@ -335,7 +335,11 @@ fn filter_equals_check_on_the_corpus_workload() {
     for rows in sites {
         let policy = Policy::parse(std::fs::read(rows[0][0]).unwrap(), "Googlebot");
         for url in rows.iter().map(|row| row[2]) {
-            assert_eq!(verdict(&filter, url), policy.check(url).verdict().as_str(), "{url}");
+            // A rule binds in either spelling of a character that clients send both ways.
+            let bare = url.replace("%5B", "[").replace("%5D", "]").replace("%27", "'");
+            let escaped = bare.replace('[', "%5B").replace(']', "%5D").replace('\'', "%27");
+            let is_open = [url, &bare, &escaped].iter().all(|url| policy.allows(url));
+            assert_eq!(verdict(&filter, url), if is_open { "allow" } else { "disallow" }, "{url}");
             compared += 1;
         }
     }

@@ -3,7 +3,7 @@
 use std::collections::{HashSet, VecDeque};
 use std::sync::Arc;
 
-use doorsign_gate::{Cookies, Target};
+use doorsign_gate::{Redirects, Target};
 use indexmap::IndexMap;
 
 use super::{Outcome, Visit};
@@ -18,13 +18,7 @@ pub(super) struct Lead {
     /// It is a start URL, or where one redirects.
     pub is_start: bool,
     /// The redirects that led here.
-    pub chain: Option<Box<Chain>>,
-}
-
-#[derive(Debug, Clone, Default)]
-pub(super) struct Chain {
-    pub urls: Vec<String>,
-    pub cookies: Cookies,
+    pub chain: Option<Box<Redirects>>,
 }
 
 impl Lead {
@@ -35,8 +29,8 @@ impl Lead {
     /// Whether a redirect has led back here for the first time, with a cookie that may change things.
     pub fn is_return(&self) -> bool {
         self.chain.as_ref().is_some_and(|chain| {
-            chain.urls.iter().filter(|url| *url == self.target.as_str()).count() == 1
-                && chain.cookies.header(self.target.url()).is_some()
+            chain.times_asked(&self.target) == 1
+                && chain.cookies().header(self.target.url()).is_some()
         })
     }
 

@@ -24,7 +24,7 @@ use scope::Scope;
 pub use visit::{CrawlEvent, Outcome, Visit};
 use work::Done;
 
-use crate::{Error, Gate, SitemapItem, Sitemaps, error};
+use crate::{Error, Failure, Gate, SitemapItem, Sitemaps, error};
 
 /// Walks sites from their start URLs and sitemaps, breadth first, through a [`Gate`]. It sends only
 /// GET, stays on the hosts of the start URLs and of where they redirect, and fetches no page twice.
@@ -198,6 +198,7 @@ impl Crawl {
             }
             match self.work.next().await {
                 Some(Done::Robots(site, robots)) => self.enter(site, robots),
+                Some(Done::Barred(url, failure)) => self.bar(&url, failure),
                 Some(Done::NoRobotsYet { site, since, wait, why }) => {
                     let (origin, seconds) = (site.origin(), wait.as_secs_f64().ceil());
                     let note = format!(
@@ -267,7 +268,11 @@ impl Crawl {
             {
                 let gate = self.gate.clone();
                 let Some(robots) = self.robots.get(lead.target.origin()) else {
-                    self.work.push(Box::pin(work::read_robots(gate, lead.target.clone(), None)));
+                    self.work.push(Box::pin(work::enter(
+                        gate,
+                        lead.target.clone(),
+                        lead.from_public,
+                    )));
                     site.waiting.push_front(lead);
                     site.is_entering = true;
                     break;
@@ -306,6 +311,15 @@ impl Crawl {
             // A page gets the first turn, which on a slow site may be the only one.
             self.start_work();
             self.work.push(Box::pin(work::open_sitemaps(self.gate.clone(), site)));
+        }
+    }
+
+    fn bar(&mut self, url: &Target, failure: Failure) {
+        let site = &mut self.frontier.sites[&site_name(url)];
+        site.is_entering = false;
+        let place = site.waiting.iter().position(|lead| lead.target == *url);
+        if let Some(lead) = place.and_then(|place| site.waiting.remove(place)) {
+            self.report(reading::failed(lead, failure));
         }
     }
 
@@ -356,7 +370,9 @@ impl Crawl {
                 "A start URL redirects to {}, so that site is crawled too.",
                 lead.target.origin()
             );
-            self.events.push_back(CrawlEvent::Note(note));
+            if !(lead.from_public && self.gate.addresses().is_plainly_private(lead.target.url())) {
+                self.events.push_back(CrawlEvent::Note(note));
+            }
             self.frontier.sites.insert(site_name(&lead.target), Default::default());
         }
         let is_on_site = self.frontier.sites.contains_key(&site_name(&lead.target));

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use doorsign_gate::{MOST_REDIRECTS, Target, redirect};
+use doorsign_gate::Target;
 
 use super::frontier::Lead;
 use super::work::Fetched;
@@ -12,7 +12,7 @@ use crate::{Failure, FetchError, PageAnswer, Response};
 /// A long `<base>` makes each of a small page's links long.
 const MOST_LINK_BYTES: usize = doorsign_page::MAX_PAGE_BYTES;
 
-fn failed(lead: Lead, failure: Failure) -> Visit {
+pub(super) fn failed(lead: Lead, failure: Failure) -> Visit {
     let visit = lead.into_visit(Outcome::Failed, format!("The request failed: {failure}."));
     Visit { failure: Some(failure), ..visit }
 }
@@ -23,22 +23,20 @@ impl Lead {
         Self { depth: self.depth, from: Some(from), from_public, ..Self::new(target) }
     }
 
-    fn redirected(&self, target: Target, response: &Response) -> Result<Self, Failure> {
+    /// `None` if the response is no redirect.
+    fn redirected(&self, response: &Response) -> Option<Result<Self, Failure>> {
         let mut chain = self.chain.clone().unwrap_or_default();
-        chain.urls.push(self.target.to_string());
-        chain.cookies.keep(self.target.url(), &response.headers);
-        let is_loop = chain.urls.iter().any(|url| url == target.as_str());
-        let is_long = chain.urls.len() > MOST_REDIRECTS;
-        let next = Self {
-            is_start: self.is_start,
-            chain: Some(chain),
-            ..self.onward(self.target.as_str().into(), target, response)
-        };
-        if is_long || (is_loop && !next.is_return()) {
-            Err(Failure::too_many_redirects())
-        } else {
-            Ok(next)
-        }
+        let onward =
+            chain.follow(&self.target, response.status, &response.headers, response.from_public)?;
+        Some(onward.and_then(|target| {
+            let is_loop = chain.times_asked(&target) > 0;
+            let next = Self {
+                is_start: self.is_start,
+                chain: Some(chain),
+                ..self.onward(self.target.as_str().into(), target, response)
+            };
+            if is_loop && !next.is_return() { Err(Failure::too_many_redirects()) } else { Ok(next) }
+        }))
     }
 }
 
@@ -60,8 +58,7 @@ impl Crawl {
             PageAnswer::new(response.page(), Some(response.url.as_str()), &terms, &agent, now).ok();
 
         let place = self.events.len();
-        let next = redirect(&lead.target, response.status, &response.headers)
-            .map(|target| lead.redirected(target?, &response));
+        let next = lead.redirected(&response);
         let visit = match (next, response.failure()) {
             (Some(Ok(next)), _) => {
                 let (reason, is_same) = (

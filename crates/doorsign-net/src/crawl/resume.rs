@@ -7,19 +7,14 @@ use doorsign::Verdict;
 use super::frontier::site_name;
 use super::journal::{Journal, JournalEntry};
 use super::{Crawl, CrawlEvent, Outcome, Visit};
-use crate::{Error, FailureKind};
+use crate::Error;
 
 impl Visit {
     /// Whether a later run would learn nothing new of this URL.
     fn is_final(&self) -> bool {
-        use FailureKind::{Coding, PrivateAddress, Redirect, TooLarge};
         match self.outcome {
-            Outcome::Fetched => {
-                !self.response.as_ref().is_some_and(|response| matches!(response.status, 429 | 503))
-            }
-            Outcome::Failed => self.failure.as_ref().is_some_and(|failure| {
-                matches!(failure.kind(), Coding | PrivateAddress | Redirect | TooLarge)
-            }),
+            Outcome::Fetched => !self.has_passing_status(),
+            Outcome::Failed => self.failure.as_ref().is_some_and(|failure| !failure.may_pass()),
             Outcome::Refused(verdict) => matches!(verdict, Verdict::Disallow | Verdict::Invalid),
             outcome => {
                 matches!(outcome, Outcome::Redirected | Outcome::Duplicate | Outcome::OffSite)

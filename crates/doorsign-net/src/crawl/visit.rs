@@ -78,6 +78,11 @@ pub struct Visit {
 }
 
 impl Visit {
+    /// Whether the site answered that it cannot serve the page at present: 408, 429 or a 5xx.
+    pub fn has_passing_status(&self) -> bool {
+        self.response.as_ref().is_some_and(Response::has_passing_status)
+    }
+
     pub(super) fn bare(
         url: String,
         depth: usize,

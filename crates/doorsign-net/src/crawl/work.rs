@@ -8,12 +8,14 @@ use doorsign_page::MAX_PAGE_BYTES;
 
 use super::frontier::Lead;
 use crate::sitemaps::Reason;
-use crate::{Answer, FetchError, Gate, Response, SiteTerms, SitemapItem, Sitemaps, StoreError};
+use crate::{Answer, Failure, FetchError, Gate, Response, SiteTerms, SitemapItem, Sitemaps};
 
 /// A job that has finished.
 pub(super) enum Done {
     /// The robots.txt of this URL's origin was read, or waiting for it is of no more use.
     Robots(Target, Option<Box<Robots>>),
+    /// A public site has led to this private URL.
+    Barred(Target, Failure),
     /// It has been unreachable `since` then, and is worth asking for again after `wait`.
     NoRobotsYet { site: Target, since: SystemTime, wait: Duration, why: String },
     /// By the number of its request.
@@ -29,6 +31,14 @@ pub(super) struct Fetched {
     pub terms: Option<SiteTerms>,
 }
 
+/// The first step on an origin. Not even its robots.txt is asked for if the lead may not go there.
+pub(super) async fn enter(gate: Gate, site: Target, from_public: bool) -> Done {
+    if from_public && let Err(failure) = gate.guard(&site, true).await {
+        return Done::Barred(site, failure);
+    }
+    read_robots(gate, site, None).await
+}
+
 /// `retry` is since when the file has been unreachable, and how long to wait first.
 pub(super) async fn read_robots(
     gate: Gate,
@@ -38,18 +48,24 @@ pub(super) async fn read_robots(
     let (since, wait) = retry.unwrap_or((gate.now(), Duration::ZERO));
     tokio::time::sleep(wait).await;
     let answer = loop {
-        let answer = gate.check_target(&site).await;
-        let is_ours = matches!(answer.cause(), Cause::LocalFault | Cause::StoreUnavailable);
-        if !is_ours || gate.now() >= since + gate.manners().max_wait {
-            break answer;
+        let (answer, now) = (gate.check_target(&site).await, gate.now());
+        let waited = now.duration_since(since).unwrap_or_default();
+        match (answer.cause(), gate.manners().bearable_wait(&answer, now, waited, true)) {
+            (Cause::LocalFault | Cause::StoreUnavailable, Some(wait)) => {
+                tokio::time::sleep(wait).await
+            }
+            (Cause::RobotsUnreachable, Some(wait)) => {
+                let why = answer
+                    .robots_file()
+                    .and_then(|file| file.failure())
+                    .unwrap_or_default()
+                    .to_owned();
+                return Done::NoRobotsYet { site, since, wait, why };
+            }
+            _ => break answer,
         }
-        tokio::time::sleep(StoreError::RETRY).await;
     };
     let file = answer.robots_file();
-    if let Some(wait) = gate.manners().wait_for_robots_txt(&answer, since, gate.now()) {
-        let why = file.and_then(|file| file.failure()).unwrap_or_default().to_owned();
-        return Done::NoRobotsYet { site, since, wait, why };
-    }
     let robots = file
         .filter(|file| !file.is_unreachable())
         .map(|file| Box::new(Robots::parse(file.body().unwrap_or_default())));
@@ -64,12 +80,12 @@ pub(super) async fn read_robots(
 }
 
 pub(super) async fn fetch_page(gate: Gate, number: usize, lead: Lead) -> Done {
-    let cookies = lead.chain.map(|chain| chain.cookies).unwrap_or_default();
+    let cookies = lead.chain.map(|chain| chain.cookies().clone()).unwrap_or_default();
     let fetch = async {
         let (response, answer) =
             gate.get(&lead.target, &cookies, MAX_PAGE_BYTES, lead.from_public).await?;
         let is_page = !(300..400).contains(&response.status) && response.failure().is_none();
-        let terms = if is_page { Some(gate.terms_of(&lead.target).await) } else { None };
+        let terms = if is_page { Some(gate.terms_of(&lead.target, true).await) } else { None };
         Ok(Fetched { response, answer, terms })
     };
     Done::Page(number, Box::new(fetch.await))

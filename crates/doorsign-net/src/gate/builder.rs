@@ -41,6 +41,7 @@ pub struct GateBuilder {
     transport: Option<Arc<dyn Transport>>,
     observer: Option<Observer>,
     public_only: bool,
+    proxy: Option<String>,
     roots: Vec<Vec<u8>>,
     overrides: Vec<(String, Permitted)>,
     clock: Clock,
@@ -67,6 +68,7 @@ impl GateBuilder {
             transport: None,
             observer: None,
             public_only: false,
+            proxy: None,
             roots: Vec::new(),
             overrides: Vec::new(),
             clock: Clock::default(),
@@ -150,6 +152,11 @@ impl GateBuilder {
         Self { public_only, ..self }
     }
 
+    /// Sends the Gate's own requests through this HTTP or SOCKS proxy, and not the environment's.
+    pub fn proxy(self, url: &str) -> Self {
+        Self { proxy: Some(url.to_owned()), ..self }
+    }
+
     /// Trusts these PEM certificates as well as the system's.
     pub fn root_certificates(mut self, pem: impl Into<Vec<u8>>) -> Self {
         self.roots.push(pem.into());
@@ -206,7 +213,12 @@ impl GateBuilder {
                 Permitted::Concurrency(permits) => own.concurrency = Some(permits),
             }
         }
-        let addresses = Arc::new(Addresses::new(self.is_public));
+        let addresses = Arc::new(
+            self.proxy
+                .iter()
+                .map(String::as_str)
+                .try_fold(Addresses::new(self.is_public), Addresses::behind)?,
+        );
         let transport = match self.transport {
             Some(transport) => transport,
             None => {

@@ -92,8 +92,12 @@ impl Copies {
 
     pub fn compile(&self, asker: &Arc<Asker>, key: &str, file: Arc<RobotsFile>) -> Arc<Site> {
         let site = Site::fetched(file, &asker.agent, asker.dialect);
-        self.sites.insert(SiteKey(asker.clone(), key.as_bytes().into()), site.clone());
+        self.keep(asker, key, site.clone());
         site
+    }
+
+    pub fn keep(&self, asker: &Arc<Asker>, key: &str, site: Arc<Site>) {
+        self.sites.insert(SiteKey(asker.clone(), key.as_bytes().into()), site);
     }
 
     pub fn clear(&self) {

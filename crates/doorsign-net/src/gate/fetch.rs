@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use doorsign_gate::{Cookies, Feedback, MOST_REDIRECTS, Target, redirect};
+use doorsign_gate::{Cookies, Feedback, Redirects, Target};
 use http::header;
 use tokio::time::{Instant, sleep};
 
@@ -11,6 +11,8 @@ use crate::{Answer, Failure, FailureKind, FetchError, Request, Response};
 
 /// How often a URL is asked for while it answers 429 or 503.
 const MOST_TRIES: u32 = 4;
+/// And while it answers 500, 502 or 504, which may as well last.
+const MOST_TRIES_OF_BROKEN: u32 = 2;
 /// A want of descriptors most often passes as other requests end.
 const SHORTAGE_PAUSE: Duration = Duration::from_millis(100);
 const LONGEST_SHORTAGE: Duration = Duration::from_secs(3);
@@ -67,7 +69,7 @@ impl Gate {
         Ok(())
     }
 
-    /// One URL, in its turn, tried again after a 429 or 503. A redirect is not followed.
+    /// One URL, in its turn, tried again after an answer that may pass. A redirect is not followed.
     pub(crate) async fn get(
         &self,
         target: &Target,
@@ -87,9 +89,14 @@ impl Gate {
                 self.acquire_for(target, self.manners().hold.min(2 * self.timeout())).await?;
             let answer = permit.answer().clone();
             let response = self.send_with(permit, request.clone()).await?;
-            if !Feedback::of(response.status, &response.headers, self.now()).is_overloaded()
-                || tries == MOST_TRIES
-            {
+            let most = match response.status {
+                500 | 502 | 504 => MOST_TRIES_OF_BROKEN,
+                status if Feedback::of(status, &response.headers, self.now()).is_overloaded() => {
+                    MOST_TRIES
+                }
+                _ => 1,
+            };
+            if tries >= most {
                 return Ok((response, answer));
             }
         }
@@ -99,19 +106,22 @@ impl Gate {
         &self,
         first: &Target,
         limit: usize,
-        mut from_public: bool,
+        from_public: bool,
     ) -> Result<Response, FetchError> {
-        let (mut target, mut cookies) = (first.clone(), Cookies::default());
-        for _ in 0..=MOST_REDIRECTS {
-            let (response, _) = self.get(&target, &cookies, limit, from_public).await?;
-            let Some(onward) = redirect(&target, response.status, &response.headers) else {
-                return Ok(response);
-            };
-            cookies.keep(target.url(), &response.headers);
-            (target, from_public) =
-                (onward?.signed_in_like(first), from_public || response.from_public);
+        let (mut target, mut redirects) = (first.clone(), Redirects::default());
+        loop {
+            let from_public = from_public || redirects.is_from_public();
+            let (response, _) = self.get(&target, redirects.cookies(), limit, from_public).await?;
+            match redirects.follow(
+                &target,
+                response.status,
+                &response.headers,
+                response.from_public,
+            ) {
+                Some(onward) => target = onward?,
+                None => return Ok(response),
+            }
         }
-        Err(Failure::too_many_redirects().into())
     }
 
     /// Fetches `url` politely, but follows no redirect and takes any status for a response.

@@ -19,10 +19,21 @@ impl Gate {
     pub(super) async fn site(&self, target: &Target) -> Arc<Site> {
         self.look_for_changes().await;
         let (copies, key) = (&self.shared.copies, target.site_key());
-        match copies.fresh_site(&self.asker, key.as_bytes(), self.now()) {
-            Some(site) => site,
-            None => copies.compile(&self.asker, &key, self.file(target).await),
+        let fresh = |key: &str| copies.fresh_site(&self.asker, key.as_bytes(), self.now());
+        let family = target.family_key();
+        if let Some(site) = fresh(&key).or_else(|| fresh(family.as_ref()?)) {
+            return site;
         }
+        let site = copies.compile(&self.asker, &key, self.file(target).await);
+        // Cookies change, and must not cost a fetch each time. So once two values, or one and none,
+        // were shown the same rules, those hold for all values.
+        if let Some(family) = family {
+            let last = format!("{family} last");
+            let mut others = [fresh(&last), fresh(target.origin())].into_iter().flatten();
+            let is_settled = others.any(|other| site.agrees_with(&other));
+            copies.keep(&self.asker, if is_settled { &family } else { &last }, site.clone());
+        }
+        site
     }
 
     /// Notices when a shared store has restarted, or a host was forgotten there.
@@ -51,9 +62,14 @@ impl Gate {
         self.kept_or_fetched(target, &target.site_key(), fetch).await
     }
 
-    pub(crate) async fn terms_of(&self, target: &Target) -> SiteTerms {
+    /// [`terms`](Self::terms) for a URL with [credentials](Target::signed_in_by).
+    pub async fn terms_of(&self, target: &Target, with_tdmrep: bool) -> SiteTerms {
         let terms = SiteTerms { site: Some(self.site(target).await), tdmrep: None };
-        let key = format!("{}/.well-known/tdmrep.json", target.site_key());
+        if !with_tdmrep {
+            return terms;
+        }
+        let site = target.family_key().map_or_else(|| target.site_key(), Into::into);
+        let key = format!("{site}/.well-known/tdmrep.json");
         let copies = &self.shared.copies.files;
         let file = match copies.get(&key).filter(|file| self.now() < file.fresh_until()) {
             Some(file) => file,

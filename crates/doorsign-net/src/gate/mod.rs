@@ -7,6 +7,7 @@ mod files;
 mod hosts;
 mod permit;
 mod site_rules;
+mod transfer;
 
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
@@ -20,6 +21,7 @@ pub use builder::GateBuilder;
 use copies::{Asker, Copies};
 pub use permit::Permit;
 pub use site_rules::SiteRules;
+pub use transfer::Transfer;
 
 use crate::clock::Clock;
 use crate::http::Addresses;
@@ -122,7 +124,8 @@ impl Gate {
         self.shared.timeout
     }
 
-    pub(crate) fn addresses(&self) -> &Arc<Addresses> {
+    /// What tells public addresses from private ones.
+    pub fn addresses(&self) -> &Arc<Addresses> {
         &self.shared.addresses
     }
 
@@ -166,7 +169,8 @@ impl Gate {
         }
     }
 
-    pub(crate) async fn check_target(&self, target: &Target) -> Answer {
+    /// [`check`](Self::check) for a URL with [credentials](Target::signed_in_by).
+    pub async fn check_target(&self, target: &Target) -> Answer {
         let site = self.site(target).await;
         self.manners().judge(site, target, self.now())
     }
@@ -223,7 +227,7 @@ impl Gate {
     /// # Errors
     /// If `url` is not an `http` or `https` URL.
     pub async fn terms(&self, url: &str) -> Result<SiteTerms, Error> {
-        Ok(self.terms_of(&error::target(url)?).await)
+        Ok(self.terms_of(&error::target(url)?, true).await)
     }
 
     /// The same from robots.txt alone, for a crawler that does not ask whether it may train.
@@ -231,7 +235,7 @@ impl Gate {
     /// # Errors
     /// If `url` is not an `http` or `https` URL.
     pub async fn terms_without_tdmrep(&self, url: &str) -> Result<SiteTerms, Error> {
-        Ok(SiteTerms { site: Some(self.site(&error::target(url)?).await), tdmrep: None })
+        Ok(self.terms_of(&error::target(url)?, false).await)
     }
 
     /// Whether the store can be read and written at present.

@@ -7,7 +7,7 @@ use doorsign_gate::{Ask, Feedback, Manners, Site, Slot, Target, Which};
 use http::HeaderMap;
 use tokio::time::{Instant, sleep, timeout};
 
-use super::{Event, Gate};
+use super::{Event, Gate, Transfer};
 use crate::Answer;
 
 /// Permits most often end long before they expire, so one who cannot be woken asks again this soon.
@@ -27,6 +27,8 @@ pub struct Permit {
     answer: Answer,
     interval: Duration,
     started_ago: Option<Duration>,
+    /// The response whose body is still coming.
+    heard: Option<Feedback>,
 }
 
 impl Permit {
@@ -53,6 +55,18 @@ impl Permit {
         self.end(Some(feedback)).await;
     }
 
+    /// Takes a response's head. If a page follows, the host stays busy while that is downloaded.
+    /// Otherwise this ends the permit as [`report_headers`](Self::report_headers) does.
+    pub async fn report_head(mut self, status: u16, headers: &HeaderMap) -> Option<Transfer> {
+        let feedback = Feedback::of(status, headers, self.gate.now());
+        self.heard = Some(feedback);
+        if feedback.lasts_through_body() {
+            return Some(Transfer::new(self));
+        }
+        self.release().await;
+        None
+    }
+
     /// For a client that may have held the request back: says, just before the report, how long ago
     /// it was really sent. The next interval then counts from there.
     pub fn started_ago(mut self, ago: Duration) -> Self {
@@ -68,22 +82,24 @@ impl Permit {
     async fn end(mut self, feedback: Option<Feedback>) {
         if let Some(number) = self.number {
             let feedback = feedback
+                .or(self.heard)
                 .map(|feedback| self.started_ago.into_iter().fold(feedback, Feedback::started_ago));
             self.gate.end_permit(&self.host, Which::Number(number), feedback).await;
             self.number = None;
         }
     }
 
-    /// Lets the permit last until [`Gate::report`] ends it or it expires.
-    pub fn detach(mut self) {
-        self.number = None;
+    /// Lets the permit last until a report ends it or it expires. Gives its number, for
+    /// [`Gate::report_permit`].
+    pub fn detach(mut self) -> u64 {
+        self.number.take().unwrap_or_default()
     }
 }
 
 impl Drop for Permit {
     fn drop(&mut self) {
         if let Some(number) = self.number {
-            self.gate.shared.ledger.end_soon(&self.host, Which::Number(number), None);
+            self.gate.shared.ledger.end_soon(&self.host, Which::Number(number), self.heard);
             self.gate.shared.host_queues.wake(&self.host);
         }
     }
@@ -100,7 +116,11 @@ impl Gate {
         self.acquire_target(&Target::parse(url)?).await
     }
 
-    pub(crate) async fn acquire_target(&self, target: &Target) -> Result<Permit, Answer> {
+    /// [`acquire`](Self::acquire) for a URL with [credentials](Target::signed_in_by).
+    ///
+    /// # Errors
+    /// The same.
+    pub async fn acquire_target(&self, target: &Target) -> Result<Permit, Answer> {
         self.acquire_for(target, self.manners().hold).await
     }
 
@@ -154,16 +174,14 @@ impl Gate {
         ours_since: &mut Option<Instant>,
     ) -> Result<Duration, Answer> {
         let outage = match answer.cause() {
-            Cause::StoreUnavailable => self.shared.ledger.outage(),
-            Cause::LocalFault => Some(ours_since.get_or_insert_with(Instant::now).elapsed()),
-            _ => None,
+            Cause::StoreUnavailable => self.shared.ledger.outage().unwrap_or_default(),
+            Cause::LocalFault => ours_since.get_or_insert_with(Instant::now).elapsed(),
+            _ => Duration::ZERO,
         };
         let longest =
             if self.shared.ledger.store.is_shared() { SHARED_POLL } else { Duration::MAX };
-        let wait = self.manners().bearable_wait(&answer, self.now());
-        wait.filter(|_| outage <= Some(self.manners().max_wait))
-            .map(|wait| wait.min(longest))
-            .ok_or(answer)
+        let wait = self.manners().bearable_wait(&answer, self.now(), outage, false);
+        wait.map(|wait| wait.min(longest)).ok_or(answer)
     }
 
     /// Takes a permit that lasts for `hold` at most, if the request may start at once. It does not
@@ -173,13 +191,23 @@ impl Gate {
     /// The answer. For [`Verdict::Wait`](doorsign::Verdict::Wait), [`Answer::opens_at`] says when to
     /// ask again.
     pub async fn try_acquire(&self, url: &str, hold: Duration) -> Result<Permit, Answer> {
-        self.attempt(&Target::parse(url)?, hold, |ask| ask).await.map_err(|answer| {
-            match answer.opens_at() {
-                Some(expiry) if answer.cause() == Cause::HostBusy => {
-                    Manners::delayed(answer, Cause::HostBusy, expiry.min(self.now() + BUSY_POLL))
-                }
-                _ => answer,
+        self.try_acquire_target(&Target::parse(url)?, hold).await
+    }
+
+    /// The same for a URL with [credentials](Target::signed_in_by).
+    ///
+    /// # Errors
+    /// The same.
+    pub async fn try_acquire_target(
+        &self,
+        target: &Target,
+        hold: Duration,
+    ) -> Result<Permit, Answer> {
+        self.attempt(target, hold, |ask| ask).await.map_err(|answer| match answer.opens_at() {
+            Some(expiry) if answer.cause() == Cause::HostBusy => {
+                Manners::delayed(answer, Cause::HostBusy, expiry.min(self.now() + BUSY_POLL))
             }
+            _ => answer,
         })
     }
 
@@ -208,6 +236,7 @@ impl Gate {
                 answer,
                 interval: ask.interval,
                 started_ago: None,
+                heard: None,
             }),
             Ok((Slot::Wait(Cause::HostBusy, wait), _)) if ledger.store.is_shared() => {
                 Err(Manners::delayed(answer, Cause::HostBusy, now + wait.min(SHARED_BUSY_POLL)))
@@ -225,6 +254,12 @@ impl Gate {
     /// The same from all of the response's headers, as [`Permit::report_headers`].
     pub async fn report_headers(&self, url: &str, status: u16, headers: &HeaderMap) {
         self.report_by_url(url, Feedback::of(status, headers, self.now())).await;
+    }
+
+    /// The same for the permit with this number, which [`Permit::detach`] gave.
+    pub async fn report_permit(&self, url: &Target, number: u64, status: u16, headers: &HeaderMap) {
+        let feedback = Feedback::of(status, headers, self.now());
+        self.end_permit(url.host(), Which::Number(number), Some(feedback)).await;
     }
 
     async fn report_by_url(&self, url: &str, feedback: Feedback) {

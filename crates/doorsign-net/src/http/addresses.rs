@@ -14,12 +14,31 @@ use crate::{Error, Failure};
 pub struct Addresses {
     is_public: fn(IpAddr) -> bool,
     proxies: Matcher,
+    /// The one that takes the place of the environment's.
+    own_proxy: Option<reqwest::Proxy>,
 }
 
 impl Addresses {
     /// With this rule for which are public.
     pub fn new(is_public: fn(IpAddr) -> bool) -> Self {
-        Self { is_public, proxies: Matcher::from_system() }
+        Self { is_public, proxies: Matcher::from_system(), own_proxy: None }
+    }
+
+    /// The same, where every request goes through this proxy.
+    pub(crate) fn behind(self, proxy: &str) -> Result<Self, Error> {
+        // The text may hold a password.
+        let malformed = || {
+            Error::Client(
+                "the proxy is not a URL like http://host:3128 or socks5h://host:1080".into(),
+            )
+        };
+        let own =
+            reqwest::Proxy::all(proxy).ok().filter(|_| is_proxy(proxy)).ok_or_else(malformed)?;
+        Ok(Self { proxies: Matcher::builder().all(proxy).build(), own_proxy: Some(own), ..self })
+    }
+
+    pub(super) fn own_proxy(&self) -> Option<reqwest::Proxy> {
+        self.own_proxy.clone()
     }
 
     /// reqwest passes over a setting that it cannot read, and would then connect directly.
@@ -52,7 +71,8 @@ impl Addresses {
         Proxy::new(&self.proxies.intercept(&url.as_str().parse().ok()?)?.uri().to_string())
     }
 
-    pub(crate) fn is_plainly_private(&self, url: &Url) -> bool {
+    /// Whether the URL's text alone shows that its host is not public.
+    pub fn is_plainly_private(&self, url: &Url) -> bool {
         is_plainly_private(url, self.is_public)
     }
 

@@ -36,7 +36,9 @@ impl HttpClient {
         addresses: Arc<Addresses>,
         concurrency: usize,
     ) -> Result<Self, Error> {
-        Addresses::check_proxy_settings()?;
+        if addresses.own_proxy().is_none() {
+            Addresses::check_proxy_settings()?;
+        }
         Ok(Self {
             timeout,
             tls: tls(roots).map_err(|error| Error::Client(describe(&*error)))?,
@@ -66,7 +68,7 @@ impl HttpClient {
                 let builder = if is_guarded {
                     builder.no_proxy().dns_resolver(self.addresses.public_resolver())
                 } else {
-                    builder
+                    self.addresses.own_proxy().into_iter().fold(builder, ClientBuilder::proxy)
                 };
                 builder.build().map_err(|error| Failure::new(FailureKind::Local, describe(&error)))
             });

@@ -33,6 +33,8 @@ pub(super) fn explain(error: reqwest::Error, timeout: Duration) -> Failure {
         // A resolver that cannot open a socket may say that the name does not exist.
         None if error.is_connect() => match sockets::shortage() {
             Some(shortage) => return Failure::new(FailureKind::Local, shortage.to_string()),
+            // hyper-util has no type for it.
+            None if has(&|cause| cause.to_string() == "dns error") => FailureKind::Dns,
             None => FailureKind::Connect,
         },
         None if has(&|cause| cause.downcast_ref().is_some_and(hyper::Error::is_parse)) => {

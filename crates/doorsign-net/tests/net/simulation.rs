@@ -131,7 +131,7 @@ async fn a_week_of_crawling_is_polite_and_uses_the_rate() {
                     match rng.u32(0..50) {
                         _ if overloaded => permit.report(429, Some("900")).await,
                         0 => drop(permit),
-                        1 if site.interval > 300 => permit.detach(),
+                        1 if site.interval > 300 => _ = permit.detach(),
                         _ => permit.report(200, None).await,
                     }
                     begun.elapsed()

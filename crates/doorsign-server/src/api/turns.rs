@@ -37,6 +37,8 @@ pub struct AcquireAnswer<'a> {
     checked: Checked<'a>,
     /// The seconds after which to ask again. It is 0 unless the verdict is `wait`.
     wait: f64,
+    /// For `allow`, the text that names this permit in a report.
+    permit: Option<String>,
 }
 
 /// Take the host's next slot, if it is free
@@ -54,13 +56,9 @@ pub async fn acquire(
     let gate = service.gate.for_agent(&request.agent, fields::dialect(request.dialect));
     let url = as_typed(&request.url);
     service.prepare(&gate, &url).await?;
-    let answer = match gate.try_acquire(&url, Duration::from_secs_f64(hold.abs())).await {
-        Ok(permit) => {
-            let answer = permit.answer().clone();
-            permit.detach();
-            answer
-        }
-        Err(answer) => answer,
+    let (answer, permit) = match gate.try_acquire(&url, Duration::from_secs_f64(hold.abs())).await {
+        Ok(permit) => (permit.answer().clone(), Some(permit.detach().to_string())),
+        Err(answer) => (answer, None),
     };
     service.metrics.answered("acquire", &answer);
     // Rounded up, so that a client who sleeps for that long is not early.
@@ -70,7 +68,7 @@ pub async fn acquire(
             (left.as_millis() + 1) as f64 / 1000.0
         });
     let checked = Checked::new(&request.url, url.as_bytes(), &request.agent.0, &answer);
-    Ok(Json(AcquireAnswer { checked, wait }).into_response())
+    Ok(Json(AcquireAnswer { checked, wait, permit }).into_response())
 }
 
 /// A Retry-After header: seconds, or the header's text.
@@ -88,6 +86,8 @@ pub struct ReportRequest {
     /// Pace belongs to the host, so this changes nothing.
     #[serde(rename = "agent")]
     _agent: Option<AgentName>,
+    /// The permit that `acquire` gave.
+    permit: Option<String>,
     /// The response's status, or 599 if none came.
     #[schema(minimum = 100, maximum = 999)]
     status: u16,
@@ -102,7 +102,7 @@ pub struct ReportAnswer {}
 
 /// Say how a request went
 ///
-/// This ends the oldest permit for the URL. 429 and 503 slow the host down for everyone, and
+/// This ends the given permit, or else the oldest one for the URL. 429 and 503 slow the host down for everyone, and
 /// `retry_after` is obeyed.
 #[utoipa::path(post, path = "/v1/report", request_body = ReportRequest, responses((status = OK, description = "It was taken", body = ReportAnswer)))]
 pub async fn report(
@@ -116,6 +116,8 @@ pub async fn report(
             request.status
         )));
     }
+    let permit = request.permit.map(|text| text.parse()).transpose();
+    let permit = permit.map_err(|_| Problem::invalid("permit: give the text that acquire gave"))?;
     let retry_after = request.retry_after.map(|value| match value {
         RetryAfter::Seconds(seconds) => seconds.to_string(),
         RetryAfter::Header(text) => text,
@@ -126,8 +128,14 @@ pub async fn report(
         .filter_map(|(name, value)| Some((name, HeaderValue::try_from(value?.trim()).ok()?)))
         .collect();
     // A client that does not stay for the answer has still reported.
-    let reporting =
-        async move { service.gate.report_headers(url.as_str(), request.status, &headers).await };
+    let reporting = async move {
+        match permit {
+            Some(number) => {
+                service.gate.report_permit(&url, number, request.status, &headers).await
+            }
+            None => service.gate.report_headers(url.as_str(), request.status, &headers).await,
+        }
+    };
     tokio::spawn(reporting).await?;
     Ok(Json(ReportAnswer {}))
 }

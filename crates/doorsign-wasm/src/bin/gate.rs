@@ -1,12 +1,19 @@
 //! The module for the Gate, pages and sitemaps.
 
-use doorsign_wasm::{Answered, fetching, pages, turns};
+use std::net::IpAddr;
+
+use doorsign_wasm::{Answered, Lines, fetching, pages, turns};
 use serde::Deserialize;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 enum Question {
-    Prepare(String, Option<String>),
+    Prepare(String, Lines),
+    PlainlyPrivate(String),
+    HasPrivate(Vec<IpAddr>),
+    Agree([u64; 2]),
+    Refusal(turns::Refusal),
+    Bears(turns::Wait),
     Download(fetching::Fetch),
     Follow(fetching::Chain),
     Compile(turns::Compile),
@@ -18,7 +25,12 @@ enum Question {
 
 doorsign_wasm::export!(|question: Question, bytes: &[u8]| -> Answered {
     match question {
-        Question::Prepare(url, authorization) => fetching::prepare(&url, authorization),
+        Question::Prepare(url, headers) => fetching::prepare(&url, &headers),
+        Question::PlainlyPrivate(url) => fetching::plainly_private(&url),
+        Question::HasPrivate(addresses) => fetching::has_private(&addresses),
+        Question::Agree(sites) => turns::agree(sites),
+        Question::Refusal(refusal) => refusal.answer(),
+        Question::Bears(wait) => wait.answer(),
         Question::Download(fetch) => fetch.advance(bytes),
         Question::Follow(chain) => chain.follow(),
         Question::Compile(file) => file.answer(bytes),

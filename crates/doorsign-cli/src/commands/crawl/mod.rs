@@ -92,6 +92,7 @@ pub fn run(args: &Args) -> Result<Status> {
                 return Ok(());
             }
             CrawlEvent::SitemapProblem(problem) => {
+                was_held_up |= problem.may_pass;
                 terminal::warning(problem);
                 return Ok(());
             }
@@ -111,6 +112,12 @@ pub fn run(args: &Args) -> Result<Status> {
             )?;
         }
         if let Some(answer) = &visit.answer {
+            let url = Target::parse(&visit.url)?.join("/robots.txt")?;
+            let hiding = answer.robots_file().and_then(|file| crate::network::hiding(&url, file));
+            hiding
+                .filter(|warning| warned.insert(warning.clone()))
+                .into_iter()
+                .for_each(terminal::warning);
             warnings.warn(answer, std::slice::from_ref(gate.agent()), Dialect::Standard);
         }
         // A template's mistake is on every page, and is worth one warning.
@@ -125,7 +132,7 @@ pub fn run(args: &Args) -> Result<Status> {
         // To skip what the site forbids is the job. To be kept waiting or turned away is a "no".
         let status = visit.response.as_ref().map(|response| response.status);
         got_a_page |= visit.outcome == Outcome::Fetched && matches!(status, Some(200..300));
-        was_held_up |= matches!(status, Some(429 | 503))
+        was_held_up |= visit.has_passing_status()
             || visit.failure.as_ref().is_some_and(|failure| failure.is_ours())
             || matches!(
                 visit.outcome,
