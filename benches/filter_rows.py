@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+from index_scale import write_captures, write_rows
 from protego import Protego
 from stress import measure
 
@@ -52,6 +53,24 @@ def protego_rate(table: Path, corpus: Path, out: Path) -> float:
     return PROTEGO_ROWS / (time.perf_counter() - start)
 
 
+def many_hosts(doorsign: str, corpus: Path) -> None:
+    """A million rows in random order against an index, on one core, as a real corpus has them."""
+    texts = [text for file in sorted(corpus.glob("*.txt")) if len(text := file.read_bytes()) < 2048]
+    print("\n| Hosts | Rows a second | Peak MB |\n|--:|--:|--:|")
+    os.environ["RAYON_NUM_THREADS"] = "1"
+    for hosts in (10_000, 400_000, 4_000_000):
+        with tempfile.TemporaryDirectory() as folder:
+            warcs, index, table, out = (
+                Path(folder, name) for name in ["warcs", "index", "in.parquet", "out.parquet"]
+            )
+            write_captures(warcs, hosts, texts)
+            write_rows(table, 1_000_000, hosts)
+            measure([doorsign, "index", str(warcs), "-o", str(index)])
+            job = ["filter", table, "-o", out, "--robots", index, "--purpose", "ai-training"]
+            seconds, peak = measure([doorsign, *map(str, job)])
+            print(f"| {hosts:,} | {1_000_000 / seconds:,.0f} | {peak:.0f} |", flush=True)
+
+
 def main(doorsign: str, workload: str, corpus: str) -> None:
     urls = [row.split("\t")[2] for row in Path(workload).read_text().splitlines()]
     random.Random(1).shuffle(urls)
@@ -71,6 +90,7 @@ def main(doorsign: str, workload: str, corpus: str) -> None:
                 seconds, peak = sorted(measure(command + AGENTS) for _ in range(3))[1]
                 job = f"doorsign, {'one core' if cores == 1 else 'two cores'}"
                 print(f"| {job} | {rows:,} | {seconds:.2f} | {rows / seconds:,.0f} | {peak:.0f} |")
+    many_hosts(doorsign, Path(corpus))
 
 
 if __name__ == "__main__":

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import json
 import os
 import warnings
 from collections import Counter
 from collections.abc import Iterable
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any, Literal
 
 from doorsign import _core
@@ -31,10 +32,11 @@ class Filter:
         dialect: str = "standard",
         at: datetime | None = None,
         ever: bool = False,
+        max_age: timedelta | None = None,
     ) -> None:
         paths = [robots] if isinstance(robots, str | os.PathLike) else list(robots)
         self._paths = [os.path.abspath(path) for path in paths]
-        self._settings = (_kept(agents), purpose, _kept(uses), dialect, at, ever)
+        self._settings = (_kept(agents), purpose, _kept(uses), dialect, at, ever, max_age)
         self._native = _core.NativeFilter(self._paths, *self._settings)
         self.counts: Counter[str] = Counter()
         """How many rows have had each verdict so far, in this process."""
@@ -52,7 +54,8 @@ class Filter:
         fingerprint = state.pop("fingerprint")
         vars(self).update(state)
         self._native = _core.NativeFilter(self._paths, *self._settings)
-        if self._native.fingerprint != fingerprint:
+        # The rest names the crawlers of a purpose, which a newer doorsign may know more of.
+        if json.loads(self._native.fingerprint)["captures"] != json.loads(fingerprint)["captures"]:
             raise ValueError(f"the captures have changed since they were pickled: {self._paths}")
 
     def apply(
@@ -61,7 +64,7 @@ class Filter:
         *,
         column: str = "url",
         time_column: str | None = None,
-        unknown: Literal["keep", "drop"] = "keep",
+        unknown: Literal["keep", "drop"] = "drop",
         annotate: bool = False,
         evidence: bool = False,
         prefix: str = "robots_",
@@ -91,17 +94,18 @@ class Filter:
         urls: Iterable[str | None],
         times: Iterable[Any] | None = None,
         *,
-        unknown: Literal["keep", "drop"] = "keep",
+        unknown: Literal["keep", "drop"] = "drop",
     ) -> list[bool]:
         """Whether each URL's row stays, for tools that ask for a mask."""
         import pyarrow
 
         if isinstance(urls, str):
             raise TypeError("give a list of URLs, not one string")
-        listed = pyarrow.array(urls, pyarrow.large_string())
+        is_arrow = isinstance(urls, pyarrow.Array | pyarrow.ChunkedArray)
+        listed: Any = urls if is_arrow else pyarrow.array(urls, pyarrow.large_string())
         columns = {"url": listed, "row": range(len(listed))}
         if times is not None:
-            columns["time"] = pyarrow.array(times)
+            columns["time"] = times if isinstance(times, pyarrow.ChunkedArray) else pyarrow.array(times)
         time_column = None if times is None else "time"
         kept = self.apply(pyarrow.table(columns), time_column=time_column, unknown=unknown)
         rows = set(kept["row"].to_pylist())

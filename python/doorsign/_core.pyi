@@ -1,5 +1,5 @@
 from collections.abc import Iterable
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Generic, Literal, TypeAlias, TypeVar, final
 
 from doorsign._gate import Settings
@@ -188,6 +188,7 @@ class NativeFilter:
         dialect: str,
         at: datetime | None,
         ever: bool,
+        max_age: timedelta | None = None,
     ) -> NativeFilter: ...
     @property
     def damage(self) -> str | None: ...

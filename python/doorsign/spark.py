@@ -8,7 +8,7 @@ import math
 import os
 import warnings
 from collections.abc import Iterable, Iterator
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +24,7 @@ __all__ = ["annotate"]
 
 _RECORD = (
     "url string, seconds long, outcome string, target string, body binary, digest string, "
-    "status long"
+    "id binary, status long"
 )
 _ORIGIN, _PARTS, _PART, _TASK = (f"_robots_{name}" for name in ("origin", "parts", "part", "task"))
 
@@ -41,6 +41,7 @@ def annotate(
     dialect: str = "standard",
     at: datetime | None = None,
     ever: bool = False,
+    max_age: timedelta | None = None,
     evidence: bool = False,
     prefix: str = "robots_",
     rows_per_task: int = 1_000_000,
@@ -51,7 +52,7 @@ def annotate(
     a DataFrame with the columns url, status and body, and perhaps location and time. Without an
     index, a host with more than `rows_per_task` rows is spread over several tasks.
     """
-    settings = (_listed(agents), purpose, _listed(uses), dialect, at, ever)
+    settings = (_listed(agents), purpose, _listed(uses), dialect, at, ever, max_age)
     if rows_per_task < 1:
         raise ValueError("rows_per_task must be at least 1")
     spark, job = urls.sparkSession, (column, time_column, True, (evidence, prefix))
@@ -181,10 +182,15 @@ def _records(spark: SparkSession, captures: DataFrame | str | os.PathLike[str]) 
 
 
 def _records_by_origin(records: DataFrame, origins: DataFrame) -> DataFrame:
-    """For each origin, the records of its robots.txt and of every URL that this redirects to."""
+    """For each origin, the records of its robots.txt over both schemes, and of where they redirect."""
     # What was fetched with a password has a key of its own.
-    keys = [F.concat(F.lit(mark), _ORIGIN, F.lit("/robots.txt")) for mark in ("", "signed-in:")]
+    place = F.regexp_replace(_ORIGIN, "^https?", "")
+    keys = [F.concat(F.lit(start), place, F.lit("/robots.txt")) for start in ("http", "https")]
+    keys.append(F.concat(F.lit("signed-in:"), _ORIGIN, F.lit("/robots.txt")))
     wanted = origins.select(_ORIGIN, F.explode(F.array(*keys)).alias("url"))
+    # So does what a page or a tdmrep.json says of a use.
+    terms = records.select(F.regexp_extract("url", "^terms:([^ ]*) ", 1).alias(_ORIGIN), "url")
+    wanted = wanted.union(terms.where(F.col(_ORIGIN) != "").join(origins, _ORIGIN, "semi").distinct())
     redirects = records.where(F.col("target").isNotNull()).select("url", "target").distinct()
     newest = wanted
     for _ in range(_core.MOST_REDIRECTS):

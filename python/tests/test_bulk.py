@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import pickle
+import random
 import subprocess
 import sys
 from datetime import datetime, timezone
@@ -17,7 +18,19 @@ import pyarrow.parquet as pq
 import pytest
 from conftest import need
 
-HOSTS = 40
+HOSTS = 81
+
+
+def random_history(host):
+    """Up to five captures of either scheme, with walls, outages and redirects among them."""
+    pick = random.Random(host)
+    for when in pick.sample(range(1, 29), pick.randint(1, 5)):
+        scheme, other = pick.choice(["https", "https", "http"]), pick.randrange(28, HOSTS)
+        status = pick.choice([200, 200, 200, 301, 301, 403, 404, 503])
+        location = f"https://h{other}.example/robots.txt" if status == 301 else None
+        texts = ["<html></html>", *(f"User-agent: *\nDisallow: /{digit}\n" for digit in "12")]
+        body = pick.choice(texts) if status == 200 else ""
+        yield f"{scheme}://h{host}.example/robots.txt", status, location, body, when
 
 
 def capture(host):
@@ -35,7 +48,7 @@ def capture(host):
     ][host % 7]
 
 
-CAPTURES = [one for host in range(HOSTS) for one in capture(host)]
+CAPTURES = [one for host in range(HOSTS) for one in (capture if host < 28 else random_history)(host)]
 
 
 def day(number):
@@ -95,15 +108,13 @@ def test_parquet_keeps_its_types_and_equals_arrow(tmp_path, warcs, table):
         assert written.to_pylist() == in_memory.to_pylist()
         assert written.schema.types[:5] == pq.read_schema(tmp_path / "in.parquet").types
         assert robots.counts.total() == 3000 and min(robots.counts.values()) > 0
-        assert len(written) == (
-            3000 if annotate else robots.counts["allow"] + robots.counts["unknown"]
-        )
+        assert len(written) == (3000 if annotate else robots.counts["allow"])
 
 
 @pytest.mark.parametrize("codec", ["brotli", "gzip", "lz4", "uncompressed"])
 def test_parquet_from_duckdb_keeps_types_that_arrow_would_change(tmp_path, warcs, codec):
     source = tmp_path / "in.parquet"
-    columns = """'https://new.example/' AS url, uuid() AS id, [uuid()] AS ids, '{}'::JSON AS meta,
+    columns = """'https://h1.example/' AS url, uuid() AS id, [uuid()] AS ids, '{}'::JSON AS meta,
         INTERVAL '14 months 3 days' AS age, TIMETZ '12:00:00+00' AS noon,
         -1.5::DECIMAL(20, 2) AS price, 1.5::DECIMAL(9, 2) AS tax,
         MAP {'a': {'b': [1, NULL]}} AS nested, {'a': 1}::VARIANT AS any"""
@@ -151,7 +162,7 @@ def test_a_null_typed_column_passes_and_nested_ones_are_found(tmp_path, warcs):
         assert out["robots_verdict"].to_pylist() == ["disallow", "allow", "invalid", "invalid"]
         assert out["a"].to_pylist() == structs
     with pytest.warns(UserWarning, match="other of http and https"):
-        assert robots.keeps(["http://h1.example/1"]) == [True]
+        assert robots.keeps(pa.array(["http://h1.example/"])) == [False]
 
 
 @pytest.mark.parametrize("source", ["warcs", "index"])
@@ -227,7 +238,7 @@ def test_spark_equals_one_machine_row_for_row(
 
 
 def test_spark_reads_its_own_parquet_after_filtering(spark, tmp_path, warcs):
-    rows = spark.sql("""SELECT 'https://new.example/' AS url, TIMESTAMP '9999-12-31' AS until,
+    rows = spark.sql("""SELECT 'https://h1.example/' AS url, TIMESTAMP '9999-12-31' AS until,
         array(TIMESTAMP '2024-05-01 12:00:00.123456') AS seen,
         CAST(-1.5 AS DECIMAL(30, 2)) price""")
     source = tmp_path / "in"
@@ -237,7 +248,7 @@ def test_spark_reads_its_own_parquet_after_filtering(spark, tmp_path, warcs):
         spark.read.parquet(filtered(source, warcs, *flags)) for flags in [[], ["--annotate"]]
     )
     assert plain.dtypes == rows.dtypes and plain.toArrow().to_pylist() == rows.toArrow().to_pylist()
-    assert annotated.select("robots_verdict").first()[0] == "unknown"
+    assert annotated.select("robots_verdict").first()[0] == "allow"
 
 
 @pytest.mark.parametrize(
@@ -245,6 +256,7 @@ def test_spark_reads_its_own_parquet_after_filtering(spark, tmp_path, warcs):
     [("ai-training", "purpose"), ("GPTBot,CCBot", "one robot"), ("Googlbot", "but Googlebot is")],
 )
 def test_what_is_no_robots_name_gets_a_warning(tmp_path, name, why):
+    (tmp_path / "a.example.txt").write_text("")
     with pytest.warns(UserWarning, match=why):
         doorsign.Filter(tmp_path, [name])
     with pytest.warns(UserWarning, match=why):

@@ -9,7 +9,10 @@ use ahash::{AHashMap, AHashSet};
 use doorsign_io::Error;
 
 use crate::reading::{Damage, Position, Sink, capture_files, read_into};
-use crate::{Digest, History, Observation, Record, is_digest_key, origin_of_robots, resolve};
+use crate::{
+    Capture, Digest, History, Observation, Record, name_of_history, origin_of_robots, resolve,
+    timeline,
+};
 
 /// Captures that are held in memory. Of pages, only those are held that a robots.txt leads to.
 #[derive(Debug, Clone, Default)]
@@ -25,6 +28,7 @@ pub struct Archive {
     pub fingerprint: u64,
     /// What could not be read.
     pub damage: Damage,
+    keeps_terms: bool,
 }
 
 impl Archive {
@@ -33,9 +37,20 @@ impl Archive {
     /// # Errors
     /// If a path cannot be read, or is none of these. A damaged record is only counted.
     pub fn read(paths: &[impl AsRef<Path>]) -> Result<Self, Error> {
-        let mut archive = Self::default();
-        archive.damage = read_into(&mut archive, &capture_files(paths)?)?;
-        Ok(archive)
+        Self::default().filled(paths)
+    }
+
+    /// The same, with what pages and tdmrep.json files say of a use.
+    ///
+    /// # Errors
+    /// The same.
+    pub fn read_with_terms(paths: &[impl AsRef<Path>]) -> Result<Self, Error> {
+        Self { keeps_terms: true, ..Self::default() }.filled(paths)
+    }
+
+    fn filled(mut self, paths: &[impl AsRef<Path>]) -> Result<Self, Error> {
+        self.damage = read_into(&mut self, &capture_files(paths)?)?;
+        Ok(self)
     }
 
     /// Adds one answer.
@@ -54,11 +69,12 @@ impl Archive {
 
     fn put(&mut self, key: &str, entry: Observation) {
         let entries = self.entries.entry(key.into()).or_insert_with(|| Vec::with_capacity(1));
-        if let Err(place) = entries.binary_search(&entry) {
-            if !is_digest_key(key) {
+        match entries.binary_search_by(|known| known.gist().cmp(&entry.gist())) {
+            Ok(place) => entries[place].id = entry.id.min(entries[place].id),
+            Err(place) => {
                 self.fingerprint = self.fingerprint.wrapping_add(entry.fingerprint(key));
+                entries.insert(place, entry);
             }
-            entries.insert(place, entry);
         }
     }
 
@@ -73,6 +89,15 @@ impl Archive {
         History { captures, texts: &self.texts }
     }
 
+    /// Each [name](name_of_history) and its [timeline].
+    pub fn timelines(&self) -> impl Iterator<Item = (&str, Box<[Capture]>)> {
+        self.entries.iter().filter_map(|(key, entries)| {
+            let name = name_of_history(key)?;
+            let Ok(captures) = timeline(entries, |key| Ok::<_, Infallible>(self.entries_of(key)));
+            Some((name, captures))
+        })
+    }
+
     /// Each origin, named as in [`Record::key`], and its history.
     pub fn histories(&self) -> impl Iterator<Item = (&str, History<'_>)> {
         self.entries.keys().filter_map(|key| Some((origin_of_robots(key)?, self.history(key))))
@@ -84,6 +109,10 @@ fn hash(key: &str) -> u64 {
 }
 
 impl Sink for Archive {
+    fn keeps_terms(&self) -> bool {
+        self.keeps_terms
+    }
+
     fn add(&mut self, record: &Record) -> Result<(), Error> {
         self.insert(record);
         Ok(())
@@ -96,7 +125,7 @@ impl Sink for Archive {
 
     fn wanted_positions(&mut self) -> Result<Vec<(String, Position)>, Error> {
         let positions = std::mem::take(&mut self.positions);
-        let robots = self.entries.iter().filter(|(key, _)| origin_of_robots(key).is_some());
+        let robots = self.entries.iter().filter(|(key, _)| name_of_history(key).is_some());
         let mut open: Vec<&str> =
             robots.flat_map(|(_, all)| all).filter_map(Observation::target).collect();
         let mut reached = AHashSet::new();

@@ -21,12 +21,15 @@ pub struct Damage {
     pub records: Skipped,
     /// The times, in seconds since 1970, of the records on either side of each lost one.
     pub gaps: Vec<RangeInclusive<i64>>,
+    /// The WARC files with no answer in them.
+    pub empty: Vec<PathBuf>,
 }
 
 impl Damage {
     fn merge(mut self, later: Self) -> Self {
         self.records.merge(later.records);
         self.gaps.extend(later.gaps);
+        self.empty.extend(later.empty);
         self
     }
 }
@@ -42,6 +45,8 @@ pub struct Position {
 
 /// Where records are kept while they are read.
 pub trait Sink: Send {
+    /// Whether it also keeps [what pages say of a use](Record::terms), for which each is read.
+    fn keeps_terms(&self) -> bool;
     /// Keeps an answer.
     fn add(&mut self, record: &Record) -> Result<(), Error>;
     /// Notes a body that is not worth reading unless a robots.txt leads to it.
@@ -85,7 +90,7 @@ pub(crate) fn read_from(
     let read = files.par_iter().enumerate().map(|(file, path)| {
         match host_of(path).filter(|_| !starts_as_warc(path)) {
             Some(host) => Ok((read_text(&sink, host, path)?, Vec::new())),
-            None => read_archive(&sink, file, open(path)?),
+            None => read_archive(&sink, (file, path), open(path)?),
         }
     });
     let (mut damage, lists): (Vec<Damage>, Vec<Vec<String>>) = read.collect::<Result<_, _>>()?;
@@ -128,17 +133,30 @@ fn is_put_off(head: &RecordHead) -> bool {
 
 fn read_archive(
     sink: &Shared<'_>,
-    file: usize,
+    (file, path): (usize, &Path),
     reader: Reader,
 ) -> Result<(Damage, Vec<String>), Error> {
+    let (keeps_terms, mut is_empty) = (lock(sink).keeps_terms(), true);
     let mut is_wanted = |head: &RecordHead| {
+        is_empty = false;
         if !is_put_off(head) {
             return Ok(true);
         }
         let place = Position { file, offset: head.offset };
-        head.keys().try_for_each(|key| lock(sink).add_position(key, place)).map(|()| false)
+        head.keys().try_for_each(|key| lock(sink).add_position(key, place)).map(|()| keeps_terms)
     };
-    let read = reader.read_all(&mut is_wanted, &mut |records| add(sink, &records))?;
+    let mut read = reader.read_all(&mut is_wanted, &mut |mut records| {
+        if keeps_terms {
+            let terms: Vec<Record> = records.iter().flat_map(Record::terms).collect();
+            records.retain(|record| {
+                !matches!(record.status, Some(..300 | 600..))
+                    || origin_of_robots(&record.url).is_some()
+            });
+            records.extend(terms);
+        }
+        add(sink, &records)
+    })?;
+    read.damage.empty.extend(is_empty.then(|| path.to_owned()));
     Ok((read.damage, read.lists))
 }
 

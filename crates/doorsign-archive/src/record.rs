@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use doorsign_gate::{Response, Step, Target};
+use doorsign_gate::{Response, Step, TDMREP_PATH, Target};
 
 /// Starts the key of what was fetched with a password, which answers only for rows that have one.
 pub const SIGNED_IN: &str = "signed-in:";
@@ -39,13 +39,24 @@ pub struct Record {
     pub status: Option<u16>,
     /// For how many looks of `watch` it stands, if it only says that they repeated an answer.
     pub repeats: u16,
+    /// The UUID of its WARC record, if that has one.
+    pub id: Option<[u8; 16]>,
+    /// For a page, what it says of a use.
+    pub excerpt: Option<Arc<[u8]>>,
 }
 
 impl Record {
     /// What the answer to a request for `asked` means.
     pub fn new(asked: &Target, mut response: Response, time: Option<i64>) -> Self {
         let sets_cookie = response.headers.contains_key(http::header::SET_COOKIE);
-        let outcome = match Step::of(asked, &mut response) {
+        let step = Step::of(asked, &mut response);
+        let is_page =
+            response.is_success() && !["/robots.txt", TDMREP_PATH].contains(&asked.url().path());
+        let excerpt = is_page
+            .then(|| response.page().excerpt())
+            .flatten()
+            .map(|text| text.into_bytes().into());
+        let outcome = match step {
             Step::Obey => Outcome::Rules(response.body.into()),
             Step::Unchanged => Outcome::Unchanged,
             Step::Follow(target) if sets_cookie => Outcome::RedirectWithCookie(Self::key(&target)),
@@ -53,7 +64,11 @@ impl Record {
             Step::Absent => Outcome::Absent,
             Step::Unreachable(_) => Outcome::Unreachable,
         };
-        Self { status: Some(response.status), ..Self::bare(Self::key(asked), time, outcome) }
+        Self {
+            status: Some(response.status),
+            excerpt,
+            ..Self::bare(Self::key(asked), time, outcome)
+        }
     }
 
     /// An undated file for both http and https. There is no record if `host` is none.
@@ -70,7 +85,7 @@ impl Record {
 
     /// One that no revisit record can refer to.
     pub fn bare(url: String, time: Option<i64>, outcome: Outcome) -> Self {
-        Self { url, time, outcome, digest: None, status: None, repeats: 0 }
+        Self { url, time, outcome, digest: None, status: None, repeats: 0, id: None, excerpt: None }
     }
 
     /// A digest as a key that no URL has.
@@ -92,4 +107,9 @@ pub fn is_digest_key(key: &str) -> bool {
 /// The origin whose robots.txt this key is, if it is one.
 pub fn origin_of_robots(key: &str) -> Option<&str> {
     key.strip_suffix("/robots.txt").filter(|origin| origin.matches('/').count() == 2)
+}
+
+/// The name under which a filter finds this key's history, if it has one.
+pub fn name_of_history(key: &str) -> Option<&str> {
+    origin_of_robots(key).or(Some(key).filter(|key| key.starts_with(crate::TERMS)))
 }

@@ -37,14 +37,14 @@ impl Captures {
     pub fn read(paths: &[impl AsRef<Path>]) -> Result<Self, Error> {
         let paths: Vec<PathBuf> = paths.iter().map(|path| path.as_ref().to_owned()).collect();
         match paths.iter().find(|path| is_index(path)) {
-            Some(index) if paths.len() > 1 => {
-                Err(Error::new("an index stands alone; build one from all of the captures")
-                    .at(index))
-            }
+            Some(index) if paths.len() > 1 => Err(Error::new(
+                "an index stands alone; doorsign index merges it with other captures",
+            )
+            .at(index)),
             Some(index) => {
                 Ok(Self { index: Some(Index::open(index)?.into()), paths, ..Self::new() })
             }
-            None => Ok(Self { memory: Archive::read(&paths)?, paths, index: None }),
+            None => Ok(Self { memory: Archive::read_with_terms(&paths)?, paths, index: None }),
         }
     }
 
@@ -66,9 +66,14 @@ impl Captures {
         self.index.as_ref().map_or(&self.memory.damage.records, |index| &index.about().damaged)
     }
 
+    /// The WARC files with no answer in them.
+    pub fn empty_files(&self) -> &[PathBuf] {
+        &self.memory.damage.empty
+    }
+
     /// Whether there is no capture of any robots.txt.
     pub fn is_empty(&self) -> bool {
-        self.in_memory().next().is_none()
+        self.memory.histories().next().is_none()
             && self.index.as_ref().is_none_or(|index| index.about().origins == 0)
     }
 

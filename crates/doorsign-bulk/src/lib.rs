@@ -28,7 +28,7 @@ pub use index::{IndexSummary, build_index};
 pub use summary::Summary;
 #[cfg(feature = "parquet")]
 pub use tables::arrow;
-pub use tables::{Job, read_column};
+pub use tables::{Job, read_column, tables_of};
 
 /// Why a bulk job could not be done.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]

@@ -21,6 +21,8 @@ pub struct Summary {
     pub invalid: Skipped,
     /// Rows by the first agent that is refused.
     pub agents: BTreeMap<String, u64>,
+    /// Rows by the name of the group that refuses them: `*`, a robot's, or the AI training token.
+    pub groups: BTreeMap<String, u64>,
     /// Rows by the stable name of their cause, such as `disallow-rule` or `no-capture`.
     pub causes: BTreeMap<String, u64>,
     /// How many shards an earlier run had done. Their rows are counted too.
@@ -29,6 +31,8 @@ pub struct Summary {
     pub failed: Vec<Error>,
     /// The files of an input folder that are no tables.
     pub passed_over: Vec<PathBuf>,
+    /// What an earlier run made of shards that are gone, and this one removed.
+    pub removed: Vec<PathBuf>,
     verdicts: [u64; RowVerdict::ALL.len()],
 }
 
@@ -60,12 +64,17 @@ impl Summary {
         filter: &Filter,
         keeps: impl Fn(RowVerdict) -> bool,
     ) {
-        let mut counts: AHashMap<(RowCause, Option<u32>), u64> = AHashMap::new();
-        batch.iter().for_each(|row| *counts.entry((row.cause, row.agent)).or_default() += 1);
-        for ((cause, agent), rows) in counts {
+        let mut counts: AHashMap<(RowCause, Option<u32>, Option<u32>), u64> = AHashMap::new();
+        batch
+            .iter()
+            .for_each(|row| *counts.entry((row.cause, row.agent, row.group)).or_default() += 1);
+        for ((cause, agent, group), rows) in counts {
             self.verdicts[cause.verdict() as usize] += rows;
             *(if keeps(cause.verdict()) { &mut self.kept } else { &mut self.dropped }) += rows;
             *self.causes.entry(cause.as_str().to_owned()).or_default() += rows;
+            if let Some(group) = group {
+                *self.groups.entry(filter.group(group).to_owned()).or_default() += rows;
+            }
             if let Some(agent) = agent {
                 *self.agents.entry(filter.agent(agent).to_owned()).or_default() += rows;
             }
@@ -84,7 +93,11 @@ impl Summary {
         self.verdicts =
             std::array::from_fn(|verdict| self.verdicts[verdict] + later.verdicts[verdict]);
         self.invalid.merge(later.invalid);
-        for (all, more) in [(&mut self.agents, later.agents), (&mut self.causes, later.causes)] {
+        for (all, more) in [
+            (&mut self.agents, later.agents),
+            (&mut self.causes, later.causes),
+            (&mut self.groups, later.groups),
+        ] {
             more.into_iter().for_each(|(name, rows)| *all.entry(name).or_default() += rows);
         }
     }
@@ -95,7 +108,8 @@ impl Summary {
             RowVerdict::ALL.iter().map(|&verdict| (verdict.as_str(), self.count(verdict)));
         json!({
             "kept": self.kept, "dropped": self.dropped, "verdicts": verdicts.collect::<Value>(),
-            "agents": self.agents, "causes": self.causes, "first_invalid": self.invalid.first,
+            "agents": self.agents, "groups": self.groups, "causes": self.causes,
+            "first_invalid": self.invalid.first,
         })
     }
 
@@ -105,6 +119,7 @@ impl Summary {
             kept: json["kept"].as_u64()?,
             dropped: json["dropped"].as_u64()?,
             agents: counts("agents")?,
+            groups: counts("groups")?,
             causes: counts("causes")?,
             ..Self::default()
         };

@@ -22,3 +22,11 @@ pub fn seconds(text: &str) -> Result<Duration, &'static str> {
         .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     seconds.ok_or("write a number of seconds, such as 2 or 0.5")
 }
+
+#[cfg(feature = "datasets")]
+pub fn age(text: &str) -> Result<std::time::Duration, &'static str> {
+    let days = jiff::SpanRelativeTo::days_are_24_hours();
+    let span = text.parse::<jiff::Span>().and_then(|span| span.to_duration(days));
+    let age = span.ok().and_then(|age| age.try_into().ok());
+    age.ok_or("write an age in weeks, days, hours, minutes or seconds, such as 30d or 12h")
+}

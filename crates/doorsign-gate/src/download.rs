@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// The W3C's TDM Reservation Protocol puts it here.
-pub(crate) const TDMREP_PATH: &str = "/.well-known/tdmrep.json";
+pub const TDMREP_PATH: &str = "/.well-known/tdmrep.json";
 
 /// How a [`Download`] stands after a request.
 #[derive(Debug)]

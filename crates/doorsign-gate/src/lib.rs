@@ -44,7 +44,7 @@ pub use address::{is_plainly_private, is_public};
 pub use answer::{Answer, Site, refusal};
 pub use cookies::Cookies;
 pub use credentials::is_credential;
-pub use download::{Download, Progress};
+pub use download::{Download, Progress, TDMREP_PATH};
 pub use failure::{Failure, FailureKind};
 pub use freshness::can_stand_in;
 pub use manners::{HostOverride, Manners, Patience};

@@ -21,18 +21,23 @@ impl SiteTerms {
     /// Takes what a fetch of tdmrep.json gave.
     #[must_use]
     pub fn with_fetched_tdmrep(self, file: &RobotsFile) -> Self {
-        let body = file.body().unwrap_or_default();
+        let tdmrep = match file.is_unreachable() {
+            true => Some(Err(file.failure().unwrap_or_default().to_owned())),
+            false => Self::read_tdmrep(file.body().unwrap_or_default()),
+        };
+        Self { tdmrep, ..self }
+    }
+
+    /// What a site served as its tdmrep.json. `None` if that is not meant to be one.
+    pub fn read_tdmrep(body: &[u8]) -> Option<Result<TdmRep, String>> {
         let start = body.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(body).trim_ascii_start();
-        let tdmrep = match TdmRep::parse(body) {
-            _ if file.is_unreachable() => Some(Err(file.failure().unwrap_or_default().to_owned())),
-            Ok(tdmrep) => Some(Ok(tdmrep)),
+        match TdmRep::parse(body) {
             // Many sites answer every path with a page, or with an error in JSON.
             Err(_) if start.starts_with(b"<") || memchr::memmem::find(body, b"tdm").is_none() => {
                 None
             }
-            Err(error) => Some(Err(error.to_string())),
-        };
-        Self { tdmrep, ..self }
+            read => Some(read.map_err(|error| error.to_string())),
+        }
     }
 }
 

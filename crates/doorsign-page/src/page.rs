@@ -127,6 +127,54 @@ impl<'a> Page<'a> {
         Ok(permissions)
     }
 
+    /// What it says to any robot of AI or of text and data mining, if anything: those headers, each
+    /// on a line, an empty line, and those meta tags on one. [`from_excerpt`](Self::from_excerpt)
+    /// gives a page with the same use signals.
+    pub fn excerpt(&self) -> Option<String> {
+        const WORDS: [&str; 7] = [
+            "noai",
+            "noimageai",
+            "noml",
+            "tdm-reservation",
+            "ai-training",
+            "ai_training",
+            "grounding",
+        ];
+        let speaks = |text: &str| {
+            let text = text.to_ascii_lowercase();
+            WORDS.iter().any(|word| text.contains(word))
+        };
+        let is_kept = |(name, value): &&(String, String)| match &*name.to_ascii_lowercase() {
+            "x-robots-tag" => speaks(value),
+            name => matches!(name, "content-usage" | "content-signal" | "tdm-reservation"),
+        };
+        let one_line = |text: &str| text.replace(char::is_control, " ");
+        let headers = self.headers.iter().filter(is_kept);
+        let headers: String =
+            headers.map(|(name, value)| format!("{name}: {}\n", one_line(value))).collect();
+        let (html, mut tags) = (self.markup().unwrap_or_default(), String::new());
+        scan::scan_metadata(&html, self.syntax(&html), |element, tag| {
+            let [name, content] = [Attribute::Name, Attribute::Content].map(|attribute| {
+                one_line(&String::from_utf8_lossy(tag.get(attribute).unwrap_or_default()))
+                    .replace('"', "'")
+            });
+            let is_prose =
+                matches!(&*name.to_ascii_lowercase(), "" | "description" | "keywords" | "title");
+            if element == Element::Meta && !is_prose && (speaks(&name) || speaks(&content)) {
+                tags += &format!("<meta name=\"{name}\" content=\"{content}\">");
+            }
+        });
+        let kind = if self.is_image() { "image/png" } else { "text/html" };
+        (!headers.is_empty() || !tags.is_empty())
+            .then(|| format!("{headers}content-type: {kind}\n\n{tags}"))
+    }
+
+    /// The page that an [`excerpt`](Self::excerpt) stands for.
+    pub fn from_excerpt(excerpt: &'a str) -> Self {
+        let (headers, tags) = excerpt.split_once("\n\n").unwrap_or_default();
+        Self::from_text(tags).headers(headers.lines().filter_map(|line| line.split_once(": ")))
+    }
+
     /// Also tells whether a tag was left open that XML would have closed.
     fn read(
         &self,

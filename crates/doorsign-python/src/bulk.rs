@@ -123,6 +123,7 @@ fn export_records(records: &[Record]) -> PyResult<Batches> {
             "digest",
             Arc::new(records.iter().map(|record| record.digest.as_ref()).collect::<StringArray>()),
         ),
+        ("id", Arc::new(records.iter().map(|record| record.id).collect::<LargeBinaryArray>())),
         (
             "status",
             Arc::new(
@@ -143,6 +144,7 @@ fn import_records(data: &Object<'_>) -> PyResult<Captures> {
             ["url", "outcome", "target", "body"].map(|name| cells(&batch, name));
         let text =
             |cell: Option<Vec<u8>>| String::from_utf8_lossy(&cell.unwrap_or_default()).into_owned();
+        let mut ids = cells(&batch, "id")?.into_iter();
         for ((((url, kind), target), body), (time, status)) in urls?
             .into_iter()
             .zip(kinds?)
@@ -159,7 +161,8 @@ fn import_records(data: &Object<'_>) -> PyResult<Captures> {
                 _ => Outcome::Unreachable,
             };
             let status = status.and_then(|status| status.try_into().ok());
-            captures.add(&Record { status, ..Record::bare(text(url), time, outcome) });
+            let id = ids.next().flatten().and_then(|id| id.try_into().ok());
+            captures.add(&Record { status, id, ..Record::bare(text(url), time, outcome) });
         }
     }
     Ok(captures)
@@ -218,7 +221,8 @@ pub fn records_of_table(data: &Object<'_>) -> PyResult<Batches> {
                 headers,
                 body.unwrap_or_default(),
             );
-            records.push(Record { status, ..Record::new(&url, response, time) });
+            let record = Record { status, ..Record::new(&url, response, time) };
+            records.extend(record.terms().into_iter().chain([record]));
         }
     }
     export_records(&records)
@@ -251,6 +255,8 @@ pub struct NativeFilter {
 impl NativeFilter {
     /// `captures` is a list of paths, or a table of records.
     #[new]
+    #[pyo3(signature = (captures, agents, purpose, uses, dialect, at, ever, max_age = None))]
+    #[expect(clippy::too_many_arguments, reason = "they are the settings that a pickle holds")]
     fn new(
         captures: &Object<'_>,
         agents: &Object<'_>,
@@ -259,6 +265,7 @@ impl NativeFilter {
         dialect: &str,
         at: Option<&Object<'_>>,
         ever: bool,
+        max_age: Option<std::time::Duration>,
     ) -> PyResult<Self> {
         let names = texts(agents, "agents")?;
         convert::warn_of_names(agents.py(), &names, &[])?;
@@ -281,19 +288,27 @@ impl NativeFilter {
             (None, false) => When::Latest,
         };
         let (py, dialect) = (captures.py(), convert::dialect(dialect)?);
+        let has_paths = captures.cast::<pyo3::types::PyList>().is_ok_and(|paths| !paths.is_empty());
         let captures = match captures.cast::<pyo3::types::PyList>() {
             Ok(paths) => paths.extract::<Vec<PathBuf>>().and_then(|paths| {
                 on_threads(py, || Captures::read(&paths))?.map_err(value_error)
             })?,
             Err(_) => import_records(captures)?,
         };
+        if captures.is_empty() && has_paths {
+            return Err(value_error("there is no capture of any robots.txt in these files"));
+        }
         let damage =
             captures.damaged().first.as_ref().map(|first| {
                 format!("{} damaged; the first is at {first}", captures.damaged().count)
             });
         Ok(Self {
-            filter: py
-                .detach(|| Filter::new(captures, agents).dialect(dialect).uses(uses).when(when)),
+            filter: py.detach(|| {
+                max_age.into_iter().fold(
+                    Filter::new(captures, agents).dialect(dialect).uses(uses).when(when),
+                    Filter::max_age,
+                )
+            }),
             damage,
         })
     }

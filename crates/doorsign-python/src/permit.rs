@@ -49,7 +49,11 @@ fn start(
     py: Python<'_>,
     work: impl Future<Output = ()> + Send + 'static,
 ) -> PyResult<Option<Task>> {
-    Task::start(py, |_| async { value(work.await) }).map(Some)
+    Task::start(py, |_| async {
+        work.await;
+        value(())
+    })
+    .map(Some)
 }
 
 #[pymethods]

@@ -18,7 +18,8 @@ use crate::{Damage, Record};
 /// If the file cannot be read, or is no WARC.
 pub fn read_warc(path: &Path, visit: &mut dyn FnMut(Record)) -> Result<Damage, Error> {
     let read = Reader::open(path)?.read_all(&mut |_| Ok(true), &mut |records| {
-        records.into_iter().for_each(&mut *visit);
+        let terms: Vec<Record> = records.iter().flat_map(Record::terms).collect();
+        records.into_iter().chain(terms).for_each(&mut *visit);
         Ok(())
     });
     read.map(|read| read.damage)

@@ -13,6 +13,8 @@ use crate::{Outcome, Record};
 
 /// No robots.txt needs more of a block than this.
 const LONGEST_BLOCK: u64 = 3 * MAX_ROBOTS_BYTES as u64;
+/// The field in which a page that may not be archived keeps its meta tags about AI.
+pub(super) const USE_TAGS: &str = "Doorsign-Use-Tags";
 pub(super) const RECORD_END: &[u8] = b"\r\n\r\n";
 
 #[derive(Debug, thiserror::Error)]
@@ -119,7 +121,15 @@ impl Stored {
         let mut block = block.ok_or_else(|| io::Error::other("the record fails its digest"))?;
         let time = time::parse_recorded(field(&self.fields, "warc-date")).ok().map(time::seconds);
         Ok(match &self.url {
-            Some(url) => self.answer(url, time, &mut block)?.map(Content::Answer),
+            Some(url) => {
+                let id = field(&self.fields, "warc-record-id")
+                    .trim_matches(['<', '>'])
+                    .parse()
+                    .ok()
+                    .map(uuid::Uuid::into_bytes);
+                self.answer(url, time, &mut block)?
+                    .map(|record| Content::Answer(Record { id, ..record }))
+            }
             None => time.map(|time| Content::Repeat(time, String::from_utf8_lossy(block).into())),
         })
     }
@@ -155,7 +165,11 @@ impl Stored {
         let Some(head) = head else { return bare(Outcome::Unreachable) };
         let is_first_segment = fields.contains_key("warc-segment-number");
         let truncated = if is_first_segment { "segment" } else { field(fields, "warc-truncated") };
-        let record = Record::new(url, read_body(block, url.url().clone(), head, truncated)?, time);
+        let mut response = read_body(block, url.url().clone(), head, truncated)?;
+        if let Some(tags) = fields.get(USE_TAGS).filter(|_| !truncated.is_empty()) {
+            response.body = tags.as_bytes().to_vec();
+        }
+        let record = Record::new(url, response, time);
         let digest = digest.clone().filter(|_| matches!(record.outcome, Outcome::Rules(_)));
         Ok(Some(Record { digest, ..record }))
     }

@@ -54,6 +54,9 @@ pub(crate) fn response(
         Ending::Whole => None,
         _ => Some(("WARC-Truncated", "disconnect")),
     });
+    let excerpt = (!with_body).then(|| response.page().excerpt()).flatten().unwrap_or_default();
+    let tags = excerpt.rsplit('\n').next().filter(|tags| !tags.is_empty());
+    fields.extend(tags.map(|tags| (super::stored::USE_TAGS, tags)));
     fields.extend(is_signed_in.then_some(SIGNED_IN));
     record("response", time, &fields, &[&head, body])
 }

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::visit::Visit;
 use super::{Filter, Hosts, RowCause, RowVerdict};
 use crate::{Error, lock};
-use doorsign_archive::Digest;
+use doorsign_archive::{Capture, Digest, SIGNED_IN};
 
 /// A row's URL and time, or why it cannot be judged.
 pub(crate) type Question<'a> = Result<(&'a [u8], Option<i64>), RowCause>;
@@ -18,22 +18,44 @@ pub(crate) struct Judged {
     pub cause: RowCause,
     /// The place of the first agent that is refused.
     pub agent: Option<u32>,
+    /// The place of the name of the group that refuses it.
+    pub group: Option<u32>,
     pub grounds: Option<Box<Grounds>>,
 }
 
 impl Judged {
     pub fn bare(cause: RowCause) -> Self {
-        Self { cause, agent: None, grounds: None }
+        Self { cause, agent: None, group: None, grounds: None }
     }
 }
 
 #[derive(Clone)]
 pub(crate) struct Grounds {
-    /// The rule that refuses the row, and its line.
-    pub rule: Option<(String, u32)>,
+    /// The rule, tag or header that refuses the row.
+    pub rule: Option<String>,
+    pub line: Option<u32>,
     pub captured: Option<i64>,
     pub status: Option<u16>,
     pub digest: Option<Digest>,
+    /// The file that was obeyed, and its record.
+    pub url: String,
+    pub record: Option<[u8; 16]>,
+}
+
+impl Grounds {
+    /// Of a capture of `url`.
+    pub fn of(capture: &Capture, url: String) -> Self {
+        let url = capture.target.as_ref().map_or(&*url, |target| &target.key);
+        Self {
+            rule: None,
+            line: None,
+            captured: capture.answered(),
+            status: capture.status,
+            digest: None,
+            url: url.trim_start_matches(SIGNED_IN).to_owned(),
+            record: capture.id,
+        }
+    }
 }
 
 const CHUNK: usize = 256;
@@ -89,17 +111,12 @@ impl Filter {
                     continue;
                 }
             };
-            let (ruling, mut grounds) = (visit.judge(url, time)?, None);
-            if with_grounds && let (Some(capture), rules) = visit.evidence(ruling)? {
-                let rule = rules.as_deref().and_then(|rules| visit.rule(ruling, rules, url));
-                grounds = Some(Box::new(Grounds {
-                    rule: rule.map(|rule| (rule.to_string(), rule.line())),
-                    captured: capture.time,
-                    status: capture.status,
-                    digest: rules.as_deref().map(|rules| rules.digest),
-                }));
+            let row = visit.judge(url, time, with_grounds)?;
+            let verdict = row.cause.verdict();
+            if verdict == RowVerdict::Allow && visit.is_flagged() {
+                lock(&self.flagged).add_site(visit.site(), 1);
             }
-            if matches!(ruling.cause.verdict(), RowVerdict::Disallow | RowVerdict::Unreachable) {
+            if matches!(verdict, RowVerdict::Disallow | RowVerdict::Unreachable) {
                 match refusals.last_mut() {
                     Some((start, rows)) if names[*start..] == *visit.site() => *rows += 1,
                     _ => {
@@ -108,7 +125,7 @@ impl Filter {
                     }
                 }
             }
-            judged.push(Judged { cause: ruling.cause, agent: visit.agent(ruling)?, grounds });
+            judged.push(row);
         }
         let mut hosts = lock(hosts);
         for (start, rows) in refusals.into_iter().rev() {

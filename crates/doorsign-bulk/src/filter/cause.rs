@@ -9,6 +9,10 @@ pub(crate) enum RowCause {
     /// As `check` would say.
     Engine(Cause),
     UseSignal,
+    PageSignal,
+    TdmRep,
+    TdmRepUnreadable,
+    StaleCapture,
     NoCapture,
     CapturedLater,
     OtherScheme,
@@ -31,8 +35,10 @@ impl RowCause {
                 Verdict::Invalid => RowVerdict::Invalid,
                 _ => RowVerdict::Disallow,
             },
-            Self::UseSignal => RowVerdict::Disallow,
+            Self::UseSignal | Self::PageSignal | Self::TdmRep => RowVerdict::Disallow,
             Self::NoCapture
+            | Self::StaleCapture
+            | Self::TdmRepUnreadable
             | Self::CapturedLater
             | Self::OtherScheme
             | Self::TargetNotCaptured
@@ -45,6 +51,10 @@ impl RowCause {
         match self {
             Self::Engine(cause) => cause.as_str(),
             Self::UseSignal => "use-signal",
+            Self::PageSignal => "page-signal",
+            Self::TdmRep => "tdmrep",
+            Self::TdmRepUnreadable => "tdmrep-unreadable",
+            Self::StaleCapture => "stale-capture",
             Self::NoCapture => "no-capture",
             Self::CapturedLater => "captured-later",
             Self::OtherScheme => "other-scheme",
@@ -69,7 +79,9 @@ impl RowCause {
     }
 
     /// Each cause of an unknown row, and what follows a count of such rows.
-    pub const UNKNOWN: [(Self, &'static str); 5] = [
+    pub const UNKNOWN: [(Self, &'static str); 7] = [
+        (Self::StaleCapture, "have only a capture that is too old"),
+        (Self::TdmRepUnreadable, "have a tdmrep.json that could not be read"),
         (Self::NoCapture, "have no capture of their origin"),
         (Self::CapturedLater, "are older than their origin's first capture"),
         (

@@ -7,16 +7,10 @@ use ahash::{AHashMap, AHashSet};
 use doorsign::{Agent, Dialect, Policy, Robots};
 
 use super::cache::Cache;
-use crate::index::Index;
+use super::rules::{Rules, digest_of_rules, is_flagged};
+use crate::index::{Index, IndexSummary};
 use crate::{Captures, Error};
 use doorsign_archive::{Capture, Digest, digest_of};
-
-/// One text, compiled: a policy for each set of agents that it treats alike, with the first of them.
-#[derive(Clone)]
-pub(crate) struct Rules {
-    pub policies: Arc<[(u32, Arc<Policy>)]>,
-    pub digest: Digest,
-}
 
 pub(super) enum History<'a> {
     InMemory(&'a [Capture]),
@@ -44,6 +38,8 @@ pub(super) struct Sites {
     index: Option<Indexed>,
     /// Texts that differ only in a comment or a sitemap have the same policies.
     policies: Cache<Arc<Policy>, Arc<Policy>>,
+    compiled: Cache<u128, Rules>,
+    pub about: IndexSummary,
 }
 
 struct Indexed {
@@ -54,17 +50,21 @@ struct Indexed {
 
 impl Indexed {
     fn new(file: Arc<Index>) -> Self {
-        Self { file, histories: Cache::of_bytes(32 << 20), rules: Cache::of_bytes(64 << 20) }
+        Self { file, histories: Cache::of_bytes(96 << 20), rules: Cache::of_bytes(64 << 20) }
     }
 }
 
 impl Sites {
     pub fn new(captures: Captures) -> Self {
-        let histories = captures.memory.histories();
+        let mut about = captures.index.as_ref().map_or_else(
+            || IndexSummary { terms: Some(0), ..Default::default() },
+            |index| index.about().clone(),
+        );
+        let timelines = captures.memory.timelines().inspect(|(name, all)| about.add(name, all));
         Self {
-            histories: histories
-                .map(|(origin, all)| (origin.as_bytes().into(), all.captures))
-                .collect(),
+            histories: timelines.map(|(name, all)| (name.as_bytes().into(), all)).collect(),
+            about,
+            compiled: Cache::of_bytes(64 << 20),
             texts: captures.memory.texts.into_iter().map(|text| (text, OnceLock::new())).collect(),
             index: captures.index.map(Indexed::new),
             policies: Cache::of_bytes(32 << 20),
@@ -73,6 +73,7 @@ impl Sites {
 
     pub fn forget_policies(&mut self) {
         self.texts.iter_mut().for_each(|(_, rules)| drop(rules.take()));
+        self.compiled = Cache::of_bytes(64 << 20);
         self.index = self.index.take().map(|index| Indexed::new(index.file));
     }
 
@@ -106,15 +107,36 @@ impl Sites {
             Some(rules) => rules,
             None => {
                 let rules = self.compile(&index.file.text(number)?, readers);
-                let bytes = rules.policies.iter().map(|(_, policy)| policy.memory_bytes()).sum();
-                index.rules.insert(number, rules.clone(), bytes);
+                index.rules.insert(
+                    number,
+                    rules.clone(),
+                    rules.bytes() / Arc::strong_count(&rules.policies).saturating_sub(1).max(1),
+                );
                 rules
             }
         };
         Ok(Cow::Owned(rules))
     }
 
-    fn compile(&self, text: &[u8], Readers { agents, dialect }: &Readers) -> Rules {
+    /// The text that `history` calls `number`, as it is.
+    pub fn text(&self, history: &History<'_>, number: u32) -> Result<Cow<'_, [u8]>, Error> {
+        Ok(match (history, &self.index) {
+            (History::Indexed(_), Some(index)) => index.file.text(number)?.into(),
+            _ => (*self.texts[number as usize].0).into(),
+        })
+    }
+
+    fn compile(&self, text: &[u8], readers: &Readers) -> Rules {
+        let key = digest_of_rules(text);
+        let rules = self.compiled.get(&key).unwrap_or_else(|| {
+            let rules = self.compile_anew(text, readers);
+            self.compiled.insert(key, rules.clone(), rules.bytes());
+            rules
+        });
+        Rules { digest: digest_of(text), ..rules }
+    }
+
+    fn compile_anew(&self, text: &[u8], Readers { agents, dialect }: &Readers) -> Rules {
         let policies = if let [agent] = &agents[..] {
             [(0, self.shared(Policy::parse_as(text, agent, *dialect)))].into()
         } else {
@@ -123,7 +145,12 @@ impl Sites {
                 (0..).zip(agents).filter(|(_, agent)| seen.insert(robots.groups_of(agent)));
             distinct.map(|(place, agent)| (place, self.shared(robots.for_agent(agent)))).collect()
         };
-        Rules { policies, digest: digest_of(text) }
+        Rules {
+            policies,
+            digest: Digest::default(),
+            is_file: Robots::what_else(text).is_none(),
+            is_flagged: is_flagged(text),
+        }
     }
 
     fn shared(&self, policy: Policy) -> Arc<Policy> {

@@ -3,18 +3,20 @@
 use std::borrow::Cow;
 
 use doorsign::{Cause, Policy, Preference, Rule};
-use doorsign_gate::Target;
+use doorsign_archive::{Capture, SIGNED_IN, State};
+use doorsign_gate::{Target, hiding_status};
 
-use super::sites::{History, Rules};
-use super::{Filter, RowCause, RowVerdict, When};
+use super::batch::Grounds;
+use super::rules::Rules;
+use super::sites::History;
+use super::terms::Terms;
+use super::{Filter, Judged, RowCause, RowVerdict, When};
 use crate::{Error, time};
-use doorsign_archive::SIGNED_IN;
-use doorsign_archive::{Capture, State};
 
 /// A row's cause, and where its grounds are.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Ruling {
-    pub cause: RowCause,
+struct Ruling {
+    cause: RowCause,
     /// The place, among its text's policies, of the one that refuses it.
     refuser: Option<u32>,
     /// The capture's place in its site's history.
@@ -25,6 +27,10 @@ impl Ruling {
     const fn bare(cause: RowCause) -> Self {
         Self { cause, refuser: None, capture: None }
     }
+
+    fn refuses(self) -> bool {
+        self.cause.verdict() == RowVerdict::Disallow
+    }
 }
 
 pub(super) struct Visit<'a> {
@@ -33,17 +39,60 @@ pub(super) struct Visit<'a> {
     site: Vec<u8>,
     history: Option<History<'a>>,
     rules: Option<(u32, Cow<'a, Rules>)>,
+    terms: Option<Terms>,
     /// The last row's URL, unless it needed no preparing.
     target: Option<Target>,
 }
 
 impl<'a> Visit<'a> {
     pub fn new(filter: &'a Filter) -> Self {
-        Self { filter, site: Vec::new(), history: None, rules: None, target: None }
+        Self { filter, site: Vec::new(), history: None, rules: None, terms: None, target: None }
     }
 
     pub fn site(&self) -> &[u8] {
         &self.site
+    }
+
+    /// Whether the text that the last row was judged by has something for a person to read.
+    pub fn is_flagged(&self) -> bool {
+        self.rules.as_ref().is_some_and(|(_, rules)| rules.is_flagged)
+    }
+
+    #[inline]
+    pub fn judge(
+        &mut self,
+        url: &[u8],
+        time: Option<i64>,
+        with_grounds: bool,
+    ) -> Result<Judged, Error> {
+        let time = match (time, self.filter.when) {
+            (None, When::At(time)) => Some(time::seconds(time)),
+            _ => time,
+        };
+        let ruling = self.by_robots_txt(url, time)?;
+        if self.filter.reads_terms()
+            && !matches!(ruling.cause.verdict(), RowVerdict::Disallow | RowVerdict::Invalid)
+            && let Some(judged) = self.by_terms(url, time)?
+            && (judged.agent.is_some() || ruling.cause.verdict() == RowVerdict::Allow)
+        {
+            return Ok(judged);
+        }
+        self.explain(ruling, url, with_grounds)
+    }
+
+    fn by_terms(&mut self, url: &[u8], time: Option<i64>) -> Result<Option<Judged>, Error> {
+        let origin = self
+            .target
+            .as_ref()
+            .map_or_else(|| String::from_utf8_lossy(&self.site), |url| url.origin().into());
+        let terms = match self.terms.take().filter(|terms| terms.origin == origin) {
+            Some(terms) => self.terms.insert(terms),
+            None => self.terms.insert(Terms::of(self.filter, &origin)?),
+        };
+        match Some(url).filter(|_| !terms.is_silent()).map(Target::typed) {
+            Some(Ok(url)) => terms.judge(self.filter, &url, time),
+            _ => Ok(None),
+        }
     }
 
     /// Gives whether the site has captures.
@@ -57,14 +106,16 @@ impl<'a> Visit<'a> {
     }
 
     #[inline]
-    pub fn judge(&mut self, url: &[u8], time: Option<i64>) -> Result<Ruling, Error> {
+    fn by_robots_txt(&mut self, url: &[u8], time: Option<i64>) -> Result<Ruling, Error> {
         if self.target.is_some() {
             self.target = None;
         }
         if let Some(origin) = Target::origin_if_plain(url)
             && self.go_to(origin)?
+            && let ruling = self.judge_here(url, time)?
+            && ruling.cause.verdict() != RowVerdict::Unknown
         {
-            return self.judge_here(url, time);
+            return Ok(ruling);
         }
         self.judge_unusual(url, time)
     }
@@ -72,23 +123,35 @@ impl<'a> Visit<'a> {
     #[cold]
     fn judge_unusual(&mut self, url: &[u8], time: Option<i64>) -> Result<Ruling, Error> {
         let Ok(target) = Target::typed(url) else { return Ok(Ruling::bare(RowCause::INVALID_URL)) };
-        let origin = target.origin();
-        let signed_in = target.credentials().map(|_| [SIGNED_IN, origin].concat());
-        let is_signed_in = signed_in.map_or(Ok(false), |site| self.go_to(site.as_bytes()))?;
-        if !is_signed_in && !self.go_to(origin.as_bytes())? {
-            let other = match origin.strip_prefix("https") {
-                Some(rest) => format!("http{rest}"),
-                None => origin.replacen("http", "https", 1),
-            };
-            let has_other = self.filter.sites.history(other.as_bytes())?.is_some();
-            return Ok(Ruling::bare(if has_other {
-                RowCause::OtherScheme
-            } else {
-                RowCause::NoCapture
-            }));
-        }
+        let (origin, has_password) = (target.origin().to_owned(), target.credentials().is_some());
         self.target = Some(target);
-        self.judge_here(url, time)
+        let is_signed_in = has_password && self.go_to([SIGNED_IN, &origin].concat().as_bytes())?;
+        let own = match is_signed_in || self.go_to(origin.as_bytes())? {
+            true => self.judge_here(url, time)?,
+            false => Ruling::bare(RowCause::NoCapture),
+        };
+        if own.cause.verdict() != RowVerdict::Unknown {
+            return Ok(own);
+        }
+        // The host's other scheme is another origin, whose permission shows nothing. Its refusal does.
+        let other = match origin.strip_prefix("https") {
+            Some(rest) => format!("http{rest}"),
+            None => origin.replacen("http", "https", 1),
+        };
+        let site = self.site.clone();
+        let has_other = self.go_to(other.as_bytes())?;
+        if has_other
+            && let ruling = self.judge_here(url, time)?
+            && ruling.refuses()
+        {
+            return Ok(ruling);
+        }
+        self.go_to(&site)?;
+        Ok(if has_other && own.cause == RowCause::NoCapture {
+            Ruling::bare(RowCause::OtherScheme)
+        } else {
+            own
+        })
     }
 
     fn captures(&self) -> &[Capture] {
@@ -98,16 +161,43 @@ impl<'a> Visit<'a> {
     #[inline]
     fn judge_here(&mut self, url: &[u8], time: Option<i64>) -> Result<Ruling, Error> {
         let captures = self.captures();
-        let up_to = |time| captures.partition_point(|capture| capture.time <= Some(time));
-        let end = match (time, self.filter.when) {
-            (Some(time), _) => up_to(time),
-            (None, When::At(time)) => up_to(time::seconds(time)),
-            (None, When::Latest) => captures.len(),
-            (None, When::Ever) => return self.judge_ever(url),
+        let end = match time {
+            Some(time) => captures.partition_point(|capture| capture.time <= Some(time)),
+            None if self.filter.when == When::Ever => return self.judge_ever(url),
+            None => captures.len(),
         };
-        match end.checked_sub(1) {
-            Some(last) => self.judge_by(last, url),
-            None => Ok(Ruling::bare(RowCause::CapturedLater)),
+        let Some(last) = end.checked_sub(1) else {
+            return Ok(Ruling::bare(RowCause::CapturedLater));
+        };
+        let ruling = self.judge_by(last, url)?;
+        // An answer that hides the file lifts no refusal.
+        let mut place = last;
+        while !ruling.refuses() && place > 0 && self.hides_file(place) {
+            place -= 1;
+            let earlier = self.judge_by(place, url)?;
+            if earlier.refuses() {
+                return Ok(earlier);
+            }
+        }
+        let is_stale = self
+            .filter
+            .oldest(time)
+            .zip(self.captures()[last].answered())
+            .is_some_and(|(oldest, captured)| captured < oldest);
+        Ok(match ruling.cause.verdict() {
+            RowVerdict::Allow if is_stale => Ruling { cause: RowCause::StaleCapture, ..ruling },
+            _ => ruling,
+        })
+    }
+
+    /// For the capture that was judged by last: whether it is neither a real file, a 404 nor a 410.
+    fn hides_file(&self, place: usize) -> bool {
+        let capture = &self.captures()[place];
+        match capture.state {
+            _ if capture.has_failed => true,
+            State::Rules(_) => self.rules.as_ref().is_some_and(|(_, rules)| !rules.is_file),
+            State::Absent => capture.status.and_then(hiding_status).is_some(),
+            State::Locked | State::Unreachable | State::Unknown => true,
         }
     }
 
@@ -190,39 +280,46 @@ impl<'a> Visit<'a> {
         usage.rule(*uses.find(|&&purpose| usage.get(purpose) == Preference::Disallow)?)
     }
 
-    /// The capture and the text behind the last ruling.
-    pub fn evidence(
-        &mut self,
-        ruling: Ruling,
-    ) -> Result<(Option<Capture>, Option<Cow<'a, Rules>>), Error> {
-        let capture = ruling.capture.map(|place| self.captures()[place as usize]);
-        let Some(Capture { state: State::Rules(number), .. }) = capture else {
-            return Ok((capture, None));
-        };
-        self.load(number)?;
-        Ok((capture, self.rules.as_ref().map(|(_, rules)| rules.clone())))
-    }
-
-    /// The place, among the agents, of the one that the last ruling refuses.
+    /// The ruling, with who is refused, and if `with_grounds` by which capture and line.
     #[inline]
-    pub fn agent(&mut self, ruling: Ruling) -> Result<Option<u32>, Error> {
-        let (Some(refuser), Some(place)) = (ruling.refuser, ruling.capture) else {
-            return Ok(None);
+    fn explain(&mut self, ruling: Ruling, url: &[u8], with_grounds: bool) -> Result<Judged, Error> {
+        let mut judged = Judged::bare(ruling.cause);
+        let Some(place) = ruling.capture.filter(|_| with_grounds || ruling.refuser.is_some())
+        else {
+            return Ok(judged);
         };
-        if let State::Rules(number) = self.captures()[place as usize].state {
+        let state = self.captures()[place as usize].state;
+        if let State::Rules(number) = state {
             self.load(number)?;
         }
-        Ok(Some(self.policies()[refuser as usize].0))
-    }
-
-    /// The line of `rules` by which the last ruling refuses `url`.
-    pub fn rule<'r>(&self, ruling: Ruling, rules: &'r Rules, url: &[u8]) -> Option<Rule<'r>> {
-        let (_, policy) = &rules.policies[ruling.refuser? as usize];
-        let url = self.sent(url, policy);
-        if ruling.cause == RowCause::UseSignal {
-            self.signal(policy, url)
-        } else {
-            policy.check(url).rule()
+        let rules = self.rules.as_ref().filter(|_| matches!(state, State::Rules(_)));
+        let refuser = ruling.refuser.map(|refuser| &self.policies()[refuser as usize]);
+        let rule = refuser
+            .filter(|_| with_grounds || ruling.cause == RowCause::UseSignal)
+            .and_then(|(_, policy)| match ruling.cause {
+                RowCause::UseSignal => self.signal(policy, self.sent(url, policy)),
+                _ => policy.check(self.sent(url, policy)).rule(),
+            });
+        if let Some((agent, policy)) = refuser {
+            let is_by_token = ruling.cause == RowCause::UseSignal
+                && rule.is_some_and(|rule| !rule.to_string().starts_with("Content-"));
+            let name = if is_by_token {
+                Some(doorsign::TRAINING_TOKEN)
+            } else {
+                policy.group_name(&self.filter.readers.agents[*agent as usize])
+            };
+            (judged.agent, judged.group) =
+                (Some(*agent), name.and_then(|name| self.filter.group_number(name)));
         }
+        if with_grounds {
+            let url = String::from_utf8_lossy(&self.site) + "/robots.txt";
+            judged.grounds = Some(Box::new(Grounds {
+                rule: rule.map(|rule| rule.to_string()),
+                line: rule.map(|rule| rule.line()),
+                digest: rules.map(|(_, rules)| rules.digest),
+                ..Grounds::of(&self.captures()[place as usize], url.into_owned())
+            }));
+        }
+        Ok(judged)
     }
 }

@@ -9,7 +9,7 @@ use rusqlite::{Connection, OpenFlags, Params, Row};
 use super::IndexSummary;
 use super::format::{APPLICATION_ID, VERSION, checksum, decode_about, decode_history};
 use crate::{Error, lock};
-use doorsign_archive::{Capture, State};
+use doorsign_archive::{Capture, State, TERMS};
 
 /// Each has a descriptor, and a cache of a few megabytes for the upper pages.
 const MOST_CONNECTIONS: usize = 32;
@@ -97,11 +97,33 @@ impl Index {
         })
     }
 
+    /// Calls `visit` with each name and its history. It follows the rows' chain, and so misses none.
+    pub fn each_history(
+        &self,
+        mut visit: impl FnMut(&str, &[Capture]) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let mut name = String::new();
+        loop {
+            let (next, history) =
+                self.row("SELECT * FROM sites WHERE origin = ?", [&name], |row| {
+                    Ok(site(row)?.and_then(|[_, next, history]| {
+                        Some((str::from_utf8(next).ok()?.to_owned(), decode_history(history)?))
+                    }))
+                })?;
+            name.strip_suffix('/').map_or(Ok(()), |name| visit(name, &history))?;
+            if next.is_empty() {
+                return Ok(());
+            }
+            name = next;
+        }
+    }
+
     /// Those whose latest capture says something.
     pub fn origins(&self) -> &[String] {
         let known = |row: &Row<'_>| {
             Ok(site(row)?.and_then(|[origin, _, history]| {
-                let is_known = decode_history(history)?.last()?.state != State::Unknown;
+                let is_known = decode_history(history)?.last()?.state != State::Unknown
+                    && !origin.starts_with(TERMS.as_bytes());
                 is_known.then(|| String::from_utf8_lossy(origin).trim_end_matches('/').to_owned())
             }))
         };
@@ -130,9 +152,9 @@ fn read_about(connection: &Connection, length: u64) -> Result<IndexSummary, Erro
         return Err(Error::new("this SQLite file is no index; `doorsign index` makes one"));
     }
     let version = pragma("user_version")?;
-    if version != i64::from(VERSION) {
+    if !(1..=i64::from(VERSION)).contains(&version) {
         return Err(Error::new(format!(
-            "this index has format {version}, and this doorsign reads format {VERSION}; use a newer doorsign, or build it again"
+            "this index has format {version}, and this doorsign reads up to format {VERSION}; use a newer doorsign, or build it again"
         )));
     }
     if pragma("page_count")? * pragma("page_size")? != length as i64 {

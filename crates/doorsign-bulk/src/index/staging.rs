@@ -9,21 +9,21 @@ use rusqlite::{Connection, OptionalExtension, Row, params};
 use super::format::checksum;
 use crate::Error;
 use doorsign_archive::Record;
-use doorsign_archive::{Answer, Capture, Digest, Observation, resolve};
+use doorsign_archive::name_of_history;
+use doorsign_archive::{Answer, Capture, Digest, Observation, timeline};
 use doorsign_archive::{Position, Sink};
-use doorsign_archive::{is_digest_key, origin_of_robots};
 
 const TABLES: &str = "
     PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -131072;
-    CREATE TABLE entries (key TEXT, time INTEGER, status INTEGER, kind INTEGER, target TEXT, digest BLOB, number INTEGER);
+    CREATE TABLE entries (key TEXT, time INTEGER, status INTEGER, kind INTEGER, target TEXT, digest BLOB, number INTEGER, id BLOB);
     CREATE TABLE places (key TEXT, file INTEGER, offset INTEGER);
     CREATE TABLE numbers (digest BLOB PRIMARY KEY, number INTEGER) WITHOUT ROWID;
     BEGIN";
 const SORT: &str =
-    "CREATE INDEX sorted ON entries (key, time, status, kind, target, digest, number)";
+    "CREATE INDEX sorted ON entries (key, time, status, kind, target, digest, number, id)";
 const WANTED_PLACES: &str = "
     WITH RECURSIVE reached (key) AS (
-        SELECT target FROM entries WHERE target NOT NULL AND key GLOB '*/robots.txt'
+        SELECT target FROM entries WHERE target NOT NULL AND (key GLOB '*/robots.txt' OR key GLOB 'terms:*')
         UNION SELECT target FROM reached JOIN entries USING (key) WHERE target NOT NULL)
     SELECT * FROM places WHERE key IN reached";
 /// How many texts, digests or entries are remembered, to spare the database.
@@ -92,9 +92,10 @@ impl<'a> Staging<'a> {
             Answer::Rules(digest, number) => (5, Some((digest, number))),
         };
         let (digest, number) = text.unzip();
-        let row = params![key, entry.time, entry.status, kind, entry.target(), digest, number];
+        let row =
+            params![key, entry.time, entry.status, kind, entry.target(), digest, number, entry.id];
         self.staged
-            .prepare_cached("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?)")?
+            .prepare_cached("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?)")?
             .execute(row)
             .map(drop)
     }
@@ -122,11 +123,10 @@ impl<'a> Staging<'a> {
         let mut fingerprint = 0u64;
         let mut finish = |key: &str, entries: Vec<Observation>| {
             let entries = settled(entries);
-            let prints =
-                entries.iter().filter(|_| !is_digest_key(key)).map(|entry| entry.fingerprint(key));
+            let prints = entries.iter().map(|entry| entry.fingerprint(key));
             fingerprint = prints.fold(fingerprint, u64::wrapping_add);
-            origin_of_robots(key)
-                .map_or(Ok(()), |origin| visit(origin, &resolve(&entries, &mut entries_of)?))
+            name_of_history(key)
+                .map_or(Ok(()), |origin| visit(origin, &timeline(&entries, &mut entries_of)?))
         };
         let mut all = self.staged.prepare("SELECT * FROM entries ORDER BY key")?;
         let (mut rows, mut key, mut entries) = (all.query([])?, String::new(), Vec::new());
@@ -147,7 +147,7 @@ impl<'a> Staging<'a> {
 
 fn settled(mut entries: Vec<Observation>) -> Vec<Observation> {
     entries.sort_unstable();
-    entries.dedup();
+    entries.dedup_by(|later, first| later.gist() == first.gist());
     entries
 }
 
@@ -159,10 +159,14 @@ fn entry(row: &Row<'_>) -> rusqlite::Result<Observation> {
         kind @ (3 | 4) => Answer::Redirect { sets_cookie: kind == 4, target: row.get(4)? },
         _ => Answer::Rules(row.get(5)?, row.get(6)?),
     };
-    Ok(Observation { time: row.get(1)?, answer, status: row.get(2)?, repeats: 0 })
+    Ok(Observation { time: row.get(1)?, answer, status: row.get(2)?, repeats: 0, id: row.get(7)? })
 }
 
 impl Sink for Staging<'_> {
+    fn keeps_terms(&self) -> bool {
+        true
+    }
+
     fn add(&mut self, record: &Record) -> Result<(), doorsign_io::Error> {
         let staged = self.stage(record);
         self.blame_output(staged)

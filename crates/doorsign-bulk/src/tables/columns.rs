@@ -6,9 +6,11 @@ use super::Job;
 use crate::filter::Judged;
 use crate::{Error, Filter};
 
-/// The last three are the evidence.
-const ADDED: [&str; 8] =
-    ["verdict", "agent", "rule", "line", "captured", "cause", "status", "digest"];
+/// From `cause` on they are the evidence.
+const ADDED: [&str; 11] = [
+    "verdict", "agent", "rule", "line", "captured", "cause", "status", "digest", "url", "record",
+    "group",
+];
 
 /// The value of an added column.
 pub(super) enum Cell<'a> {
@@ -23,15 +25,20 @@ impl Judged {
     pub(super) fn cell<'a>(&'a self, column: usize, filter: &'a Filter) -> Cell<'a> {
         let text = |text: Option<&'a str>| Cell::Text(text.map(Into::into));
         let grounds = self.grounds.as_deref();
-        let rule = grounds.and_then(|grounds| grounds.rule.as_ref());
         match column {
             0 => text(Some(self.cause.verdict().as_str())),
             1 => text(self.agent.map(|place| filter.agent(place))),
-            2 => text(rule.map(|(rule, _)| rule.as_str())),
-            3 => Cell::Number(rule.map(|&(_, line)| line.into())),
+            2 => text(grounds.and_then(|grounds| grounds.rule.as_deref())),
+            3 => Cell::Number(grounds.and_then(|grounds| grounds.line).map(i64::from)),
             4 => Cell::Time(grounds.and_then(|grounds| grounds.captured)),
             5 => text(Some(self.cause.as_str())),
             6 => Cell::Number(grounds.and_then(|grounds| grounds.status).map(i64::from)),
+            8 => text(grounds.map(|grounds| &*grounds.url)),
+            9 => {
+                let id = grounds.and_then(|grounds| grounds.record).map(uuid::Uuid::from_bytes);
+                Cell::Text(id.map(|id| format!("<{}>", id.urn()).into()))
+            }
+            10 => text(self.group.map(|place| filter.group(place))),
             _ => {
                 let digest = grounds.and_then(|grounds| grounds.digest);
                 Cell::Text(digest.map(|digest| format!("sha1:{}", BASE32.encode(&digest)).into()))

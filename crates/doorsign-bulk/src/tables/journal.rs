@@ -1,10 +1,10 @@
 //! What a job that can be resumed has done: a hidden file of JSON Lines in its output folder. The
 //! first line has the format and the settings, and each other line a shard that is whole.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::fs::{self, File, TryLockError};
 use std::io::{Read, Seek, Write};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
 use serde_json::{Value, json};
@@ -95,6 +95,21 @@ impl Journal {
             hosts.add(host.as_bytes(), rows.as_u64()?);
         }
         Some((Summary::from_json(&shard["summary"])?, hosts))
+    }
+
+    /// Removes what was made of shards that are no longer among these, and names it.
+    pub fn remove_others(&mut self, names: &[&Path]) -> Result<Vec<PathBuf>, Error> {
+        let names: HashSet<_> = names.iter().map(|name| name.to_string_lossy()).collect();
+        let gone = self.shards.extract_if(.., |name, _| !names.contains(name.as_str()));
+        // The journal is only a file, and must not lead outside its folder.
+        let is_inside = |name: &String| {
+            Path::new(name).components().all(|part| matches!(part, Component::Normal(_)))
+        };
+        let files = gone.map(|(name, _)| name).filter(is_inside).map(|name| self.folder.join(name));
+        files
+            .filter(|file| file.is_file())
+            .map(|file| Ok(fs::remove_file(&file).map(|()| file)?))
+            .collect()
     }
 
     pub fn record(

@@ -49,6 +49,11 @@ impl Format {
         if is_packed_otherwise(path) {
             return Err(Error::new("only gzip and zstd are unpacked; unpack this table first"));
         }
+        if doorsign_archive::is_warc(path) {
+            return Err(Error::new(
+                "this is a WARC or WET file, and no table; give its URLs as a table, and captures with --robots",
+            ));
+        }
         let format =
             if is_parquet(path) { Self::Parquet } else { Self::of(path).unwrap_or(Self::Lines) };
         if format == Self::Parquet && !cfg!(feature = "parquet") {
@@ -92,8 +97,12 @@ pub struct Job {
     pub column: String,
     /// A column with each row's own time, by which its capture is chosen.
     pub time_column: Option<String>,
-    /// Whether rows whose origin has no capture are kept. The default is yes.
+    /// Whether rows whose origin has no capture are kept. The default is no.
     pub keep_unknown: bool,
+    /// The same for rows whose robots.txt could not be fetched.
+    pub keep_unreachable: bool,
+    /// When annotating, write only the rows that would be dropped.
+    pub only_rejected: bool,
     /// Keep every row, and add its verdict and the grounds.
     pub annotate: bool,
     /// When annotating, also add the cause, the capture's status and its text's digest.
@@ -110,7 +119,9 @@ impl Default for Job {
         Self {
             column: "url".to_owned(),
             time_column: None,
-            keep_unknown: true,
+            keep_unknown: false,
+            keep_unreachable: false,
+            only_rejected: false,
             annotate: false,
             evidence: false,
             prefix: "robots_".to_owned(),
@@ -123,10 +134,14 @@ impl Default for Job {
 type Progress<'a> = &'a (dyn Fn(u64) + Sync);
 
 impl Job {
-    fn keeps(&self, verdict: RowVerdict) -> bool {
-        self.annotate
-            || verdict == RowVerdict::Allow
-            || (verdict == RowVerdict::Unknown && self.keep_unknown)
+    /// Whether a row with this verdict is written.
+    pub fn keeps(&self, verdict: RowVerdict) -> bool {
+        let stays = match verdict {
+            RowVerdict::Unknown => self.keep_unknown,
+            RowVerdict::Unreachable => self.keep_unreachable,
+            _ => verdict == RowVerdict::Allow,
+        };
+        if self.annotate { !(self.only_rejected && stays) } else { stays }
     }
 
     /// All that decides what is written.
@@ -136,6 +151,8 @@ impl Job {
             "column": self.column,
             "time_column": self.time_column,
             "unknown": if self.keep_unknown { "keep" } else { "drop" },
+            "unreachable": if self.keep_unreachable { "keep" } else { "drop" },
+            "only_rejected": self.only_rejected,
             "annotate": self.annotate,
             "evidence": self.evidence,
             "prefix": self.prefixed(""),
@@ -184,6 +201,14 @@ impl Pass<'_> {
         summary.add(&judged, first, self.filter, |verdict| self.job.keeps(verdict));
         Ok(judged)
     }
+}
+
+/// The files that a job would read for these inputs.
+///
+/// # Errors
+/// If a folder cannot be read or has no table.
+pub fn tables_of(job: &Job, inputs: &[&Path]) -> Result<Vec<std::path::PathBuf>, Error> {
+    Ok(shards::find(job, inputs)?.0.into_iter().map(|shard| shard.path).collect())
 }
 
 /// Calls `visit` with each row's value in `column`, for a table in any format or a folder of them.

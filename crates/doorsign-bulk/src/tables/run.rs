@@ -141,6 +141,8 @@ impl Run<'_> {
     fn shard_by_shard(&self, shards: &[Shard]) -> Result<Summary, Error> {
         let mut journal = Journal::open(self.output, self.job.settings(self.filter))?;
         let mut summary = Summary::default();
+        summary.removed =
+            journal.remove_others(&shards.iter().map(|shard| &*shard.name).collect::<Vec<_>>())?;
         for shard in shards {
             let (stamp, target) = (journal::stamp(&shard.path), self.output.join(&shard.name));
             let earlier = stamp.as_ref().and_then(|stamp| journal.done(&shard.name, stamp));

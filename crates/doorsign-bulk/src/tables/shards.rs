@@ -37,9 +37,17 @@ pub(super) fn tables_below(
         file.file_stem()
             .is_some_and(|stem| NOTES.iter().any(|note| stem.eq_ignore_ascii_case(note)))
     };
-    let (named, mut others): (Vec<_>, Vec<_>) = doorsign_io::files_below(folder, b"._")?
+    // Spark and Hive pass over what starts with `_`, which may be a half-written copy.
+    let is_aside = |file: &PathBuf| {
+        let mut parts = file.strip_prefix(folder).unwrap_or(file).iter();
+        parts.any(|part| part.as_encoded_bytes().starts_with(b"_"))
+    };
+    let (named, mut others): (Vec<_>, Vec<_>) = doorsign_io::files_below(folder, b".")?
         .into_iter()
-        .partition(|file| !is_note(file) && is_table(file));
+        .filter(|file| {
+            !is_aside(file) || Format::of(file).is_some() || file.parent() != Some(folder)
+        })
+        .partition(|file| !is_aside(file) && !is_note(file) && is_table(file));
     // These two endings are also those of cards, such as dataset_info.json.
     let is_card = |file: &PathBuf| {
         file.extension()

@@ -85,12 +85,12 @@ fn the_join_falls_into_none_of_the_usual_traps() {
         let filter = Filter::new(read(warc), ["Foo"]);
         for (origins, expected) in [
             (
-                "https://moved https://bom https://both https://BOTH https://bücher https://chunked https://joined https://gzip https://zstd",
+                "https://moved https://bom http://bom https://both https://BOTH https://bücher https://chunked https://joined https://gzip https://zstd",
                 "disallow",
             ),
             ("http://both https://loop", "allow"),
             ("https://down https://cut", "unreachable"),
-            ("https://lost https://cdn http://bom https://never", "unknown"),
+            ("https://lost https://cdn http://loop https://never", "unknown"),
         ] {
             origins.split(' ').for_each(|origin| {
                 assert_eq!(verdict(&filter, &format!("{origin}.example/x")), expected, "{origin}")
@@ -248,7 +248,7 @@ fn the_capture_is_chosen_by_time() {
     };
     assert_eq!(
         [0, 1, 25, 70, 200].map(at_day),
-        ["unknown", "disallow", "disallow", "unreachable", "allow"]
+        ["unknown", "disallow", "disallow", "disallow", "allow"]
     );
     assert_eq!(
         [When::Latest, When::Ever].map(|when| verdict(&filter(when), "https://a.example/x")),
@@ -265,7 +265,7 @@ fn every_agent_and_use_must_be_allowed_and_visit_time_plays_no_part() {
     let filter = Filter::new(captures, ["A", "B"]).uses([Use::TrainAi]);
     let grounds = |path| {
         let judgement = filter.judge(format!("http://a.example:8080{path}").as_bytes(), None);
-        (judgement.agent, judgement.rule.map(|(_, line)| line))
+        (judgement.agent, judgement.line)
     };
     assert_eq!(
         ["/", "/x", "/s"].map(grounds),

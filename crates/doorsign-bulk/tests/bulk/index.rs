@@ -82,7 +82,7 @@ fn an_index_gives_the_verdicts_and_the_evidence_of_its_warcs() {
 fn the_fixture_is_read_and_no_changed_byte_changes_a_verdict() {
     let (folder, fixture) = (tempfile::tempdir().unwrap(), project("tests/cases/index-v1.sqlite"));
     let filter = Filter::new(Captures::read(&[&fixture]).unwrap(), ["A"]);
-    assert_eq!(filter.judge(b"https://a.example/x", None).rule.unwrap().1, 2);
+    assert_eq!(filter.judge(b"https://a.example/x", None).line, Some(2));
     let rows = write(
         folder.path(),
         "rows.csv",
@@ -100,8 +100,25 @@ fn the_fixture_is_read_and_no_changed_byte_changes_a_verdict() {
     }
     assert!(run(&whole[..whole.len() - 100]).unwrap_err().problem.contains("damaged"));
     let mut newer = whole.clone();
-    newer[63] = 2;
-    assert!(run(&newer).unwrap_err().problem.contains("format 2"));
+    newer[63] = 3;
+    assert!(run(&newer).unwrap_err().problem.contains("format 3"));
+}
+
+#[test]
+fn the_fixture_of_format_2_has_its_pages_and_merges_with_format_1() {
+    let fixtures = ["v1", "v2"].map(|name| project(&format!("tests/cases/index-{name}.sqlite")));
+    let folder = tempfile::tempdir().unwrap();
+    let merged = folder.path().join("merged");
+    build_index(&fixtures, &merged).unwrap();
+    for (index, of_first) in [(&fixtures[1], "no-capture"), (&merged, "disallow-rule")] {
+        let filter =
+            Filter::new(Captures::read(&[index]).unwrap(), ["A"]).uses([doorsign::Use::TrainAi]);
+        let urls = ["a.example/x", "c.example/x", "c.example/tag", "c.example/art/", "c.example/"];
+        assert_eq!(
+            urls.map(|url| filter.judge(format!("https://{url}").as_bytes(), None).cause),
+            [of_first, "disallow-rule", "page-signal", "tdmrep", "no-matching-rule"]
+        );
+    }
 }
 
 #[test]

@@ -123,7 +123,7 @@ fn tables_are_read_as_they_were_written() {
     (job.annotate, job.evidence, job.prefix) = (true, true, "now_".to_owned());
     let (text, _) = run(&job, "a.csv", "url,robots_verdict\n@x,allow\n");
     assert!(
-        text.contains(",now_digest\n@x,allow,disallow,A,Disallow: /x,2,,disallow-rule,,sha1:"),
+        text.contains(",now_group\n@x,allow,disallow,A,Disallow: /x,2,,disallow-rule,,sha1:"),
         "{text}"
     );
 }

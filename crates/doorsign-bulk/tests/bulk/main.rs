@@ -1,8 +1,10 @@
 //! Tests of filtering.
 
 mod captures;
+mod histories;
 mod index;
 mod jobs;
+mod opt_outs;
 mod tables;
 
 use std::path::{Path, PathBuf};

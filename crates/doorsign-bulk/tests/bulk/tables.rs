@@ -54,7 +54,7 @@ fn rows_keep_their_order_and_none_is_lost_in_silence() {
             )
         })
         .collect();
-    let kept: String = rows.lines().step_by(2).flat_map(|row| [row, "\n"]).collect();
+    let kept: String = rows.lines().step_by(4).flat_map(|row| [row, "\n"]).collect();
     for (name, content, out) in [
         ("a.txt", rows.clone().into(), "b.txt.gz"),
         ("a.txt.gz", gzip(&rows), "b.txt.zst"),
@@ -69,7 +69,7 @@ fn rows_keep_their_order_and_none_is_lost_in_silence() {
                 summary.count(RowVerdict::Unknown),
                 summary.invalid.count
             ),
-            (20_000, 20_000, 10_000, 10_000)
+            (10_000, 30_000, 10_000, 10_000)
         );
         assert!(summary.invalid.first.unwrap().ends_with("row 4"));
     }

@@ -33,8 +33,11 @@ pub struct Args {
     #[arg(long)]
     retry_failed: bool,
     /// Ask again the origins whose latest capture is older than this, such as 30d or 12h
-    #[arg(long, value_name = "AGE", value_parser = age)]
+    #[arg(long, value_name = "AGE", value_parser = crate::time::age)]
     refresh: Option<Duration>,
+    /// Do not capture each site's tdmrep.json, which takes a turn after its robots.txt
+    #[arg(long)]
+    no_tdmrep: bool,
     /// The column with the site or URL
     #[arg(long, value_name = "NAME", default_value = "url")]
     column: String,
@@ -49,13 +52,6 @@ pub struct Args {
     format: TableFormat,
     #[command(flatten)]
     fetching: Fetching,
-}
-
-fn age(text: &str) -> Result<Duration, &'static str> {
-    let days = jiff::SpanRelativeTo::days_are_24_hours();
-    let span = text.parse::<jiff::Span>().and_then(|span| span.to_duration(days));
-    let age = span.ok().and_then(|age| age.try_into().ok());
-    age.ok_or("write an age in weeks, days, hours, minutes or seconds, such as 30d or 12h")
 }
 
 pub fn run(args: &Args) -> Result<Status> {
@@ -86,7 +82,13 @@ pub fn run(args: &Args) -> Result<Status> {
         (Rows::new(args.format), progress::bar(Some(origins.len() as u64), "sites"));
     let (mut fetched, mut unreachable) = (0, 0);
     block_on(async {
-        let fetch = async |url: &Target| (url.clone(), capture(args, &gate, &archive, url).await);
+        let fetch = async |url: &Target| {
+            let file = capture(args, &gate, &archive, url).await;
+            if let Some(file) = file.as_ref().ok().filter(|_| !args.no_tdmrep) {
+                gate.fetch_tdmrep_after(url, file.clone()).await;
+            }
+            (url.clone(), file)
+        };
         let results = stream::iter(origins.values()).map(fetch).buffer_unordered(args.jobs.get());
         let mut results = std::pin::pin!(results.take_until(tokio::signal::ctrl_c()));
         while let Some((url, file)) = results.next().await {

@@ -14,7 +14,7 @@ use crate::{interrupt, progress};
 /// Resolve captures into one file, which filter opens without loading it
 #[derive(clap::Args)]
 pub struct Args {
-    /// WARC files, folders of HOST.txt, or folders of those
+    /// WARC files, folders of HOST.txt, folders of those, indexes to merge, or - for a WARC on stdin
     #[arg(required = true)]
     captures: Vec<PathBuf>,
     /// The index, to give to filter --robots
@@ -35,6 +35,7 @@ pub fn run(args: &Args) -> Result<Status> {
     let built = doorsign_bulk::build_index(&args.captures, &args.output)?;
     drop(spinner);
     super::warn_of_skipped(&built.damaged, "damaged record");
+    super::warn_of_empty(&built.empty);
 
     let mut out = output::stdout();
     if args.format == Format::Json {

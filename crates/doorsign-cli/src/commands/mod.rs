@@ -119,3 +119,10 @@ fn warn_of_skipped(skipped: &doorsign_bulk::Skipped, what: &str) {
         ));
     }
 }
+
+#[cfg(feature = "datasets")]
+fn warn_of_empty(files: &[std::path::PathBuf]) {
+    for file in files {
+        terminal::warning(format_args!("{} has no captured response", file.display()));
+    }
+}

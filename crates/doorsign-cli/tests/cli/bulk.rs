@@ -29,7 +29,8 @@ fn fetch_makes_the_captures_that_filter_reads_and_resumes() {
     archive.extend_from_within(..30);
     std::fs::write(&warc, archive).unwrap();
     assert_eq!(fetch(urls.concat()).column("origin"), [sites[2].url("")]);
-    assert!(sites.iter().all(|site| site.seen().len() == 1));
+    let both = ["/robots.txt", "/.well-known/tdmrep.json"];
+    assert_eq!(sites.each_ref().map(Server::paths), [&both[..], &both[..1], &both]);
 
     let list = File::with(urls.concat());
     let ran = doorsign(&[

@@ -128,7 +128,8 @@ fn a_stores_copy_is_never_archived_as_new() {
         [(&[][..], 1), (&[], 1), (&["--retry-failed"], 2), (&["--refresh", "0s"], 3)]
     {
         let ran = doorsign(
-            &[&["fetch", sites.path(), "--warc", &warc, "--store", &store], more].concat(),
+            &[&["fetch", sites.path(), "--warc", &warc, "--store", &store, "--no-tdmrep"], more]
+                .concat(),
         );
         assert_eq!((ran.status, site.paths().len()), (0, asked), "{ran:?}");
     }

@@ -126,6 +126,7 @@ fn crawl_writes_a_warc_with_robots_txt_and_without_noarchive_bodies() {
     let warc = std::fs::read_to_string(&paths[0]).unwrap();
     assert!(
         warc.contains("Disallow: /x")
+            && warc.contains("/.well-known/tdmrep.json\r\n")
             && warc.contains("front page")
             && warc.contains("/secret\r\n")
             && !warc.contains("keep no copy")
@@ -135,7 +136,7 @@ fn crawl_writes_a_warc_with_robots_txt_and_without_noarchive_bodies() {
     let Some(warcio) = python_tool("warcio") else { return };
     let checked = Command::new(warcio).args(["check", "-v"]).args(&paths).output().unwrap();
     assert!(checked.status.success());
-    assert_eq!(String::from_utf8_lossy(&checked.stdout).matches("digest pass").count(), 12);
+    assert_eq!(String::from_utf8_lossy(&checked.stdout).matches("digest pass").count(), 14);
 }
 
 #[cfg(unix)]

@@ -10,6 +10,7 @@ mod live;
 mod network;
 mod owners;
 mod page;
+mod proof;
 mod show;
 mod watch;
 

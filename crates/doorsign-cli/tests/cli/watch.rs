@@ -88,7 +88,8 @@ fn changes_in_effect_and_faults_are_news_and_rewording_is_not() {
         "-o",
         kept.to_str().unwrap(),
     ]);
-    assert_eq!(std::fs::read_to_string(kept).unwrap_or(ran.stderr).matches("/cart").count(), 3);
+    // The HTML page lifts no refusal; the 404 and the open file do.
+    assert_eq!(std::fs::read_to_string(kept).unwrap_or(ran.stderr).matches("/cart").count(), 2);
 }
 
 #[test]

@@ -81,9 +81,11 @@ pub fn crawler_meant_by(name_or_header: &str, files: &[&Robots]) -> Option<&'sta
     (!named.any(|other| other.name().eq_ignore_ascii_case(agent.name()))).then_some(meant)
 }
 
-/// Whether a comma makes a bare name a list, which would be one robot that no file names.
+/// Whether commas, or spaces between known names, make a bare name a list, which would be one robot that no file names.
 pub fn is_list_of_names(name_or_header: &str) -> bool {
-    name_or_header.contains(',') && !name_or_header.contains(['/', '('])
+    let words: Vec<&str> = name_or_header.split_whitespace().collect();
+    let is_spaced = words.len() > 1 && words.iter().all(|word| Crawler::find(word).is_some());
+    (is_spaced || name_or_header.contains(',')) && !name_or_header.contains(['/', '('])
 }
 
 /// `name` is in [`letters`].

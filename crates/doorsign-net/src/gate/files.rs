@@ -185,10 +185,24 @@ impl Gate {
                     format!("it may not be fetched. {}", answer.reason().trim_end_matches('.')),
                 )
             })?;
-            let result = self.send_with(permit, request).await;
+            let result = self.send_with(permit, request.clone()).await;
+            self.tell(Event::Exchanged(&request, result.as_ref()));
             if let Progress::Done(file) = download.advance(result, self.now()) {
                 return Ok(file);
             }
+        }
+    }
+
+    /// Asks for a site's tdmrep.json, for an observer to record, one interval after its robots.txt
+    /// came. It is left out if that forbids it, or if the wait is too long.
+    pub async fn fetch_tdmrep_after(&self, site: &Target, robots_txt: Arc<RobotsFile>) {
+        let download = Download::of_tdmrep(site, None);
+        let rules = self.shared.copies.compile(&self.asker, &site.site_key(), robots_txt);
+        let answer = self.manners().judge(rules, download.target(), self.now());
+        let interval = self.manners().ask(site, &answer, Duration::ZERO).interval;
+        if answer.allowed() && interval <= self.manners().max_wait {
+            sleep(interval).await;
+            let _ = self.download_in_turn(download).await;
         }
     }
 

@@ -46,7 +46,7 @@ pub struct Gate {
 #[derive(Debug, Clone, Copy)]
 #[non_exhaustive]
 pub enum Event<'a> {
-    /// One request for a robots.txt, which may be one hop of several, and its result.
+    /// One request for a robots.txt or a tdmrep.json, which may be one hop of several, and its result.
     Exchanged(&'a Request, Result<&'a Response, &'a Failure>),
     /// The fetch of this origin's robots.txt ended.
     Fetched(&'a str, &'a RobotsFile),

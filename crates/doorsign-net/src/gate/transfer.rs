@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use tokio::sync::watch;
-use tokio::time::timeout;
+use tokio::time::{Instant, sleep, timeout};
 
 use super::Permit;
 
@@ -12,11 +12,17 @@ use super::Permit;
 /// next request.
 const LONGEST_IDLE: Duration = Duration::from_secs(1);
 
+/// After a download this long, other requests are most likely waiting for the host.
+const LONG_DOWNLOAD: Duration = Duration::from_millis(100);
+/// They would take its connection at once, before the client has seen that the server closes it.
+const TIME_TO_CLOSE: Duration = Duration::from_millis(20);
+
 /// Keeps a host busy until it is ended or dropped, or the body goes unread for a second.
 #[derive(Debug)]
 pub struct Transfer {
     permit: Arc<Mutex<Option<Permit>>>,
     is_reading: watch::Sender<bool>,
+    began: Instant,
 }
 
 fn take(permit: &Mutex<Option<Permit>>) -> Option<Permit> {
@@ -37,7 +43,7 @@ impl Transfer {
                 }
             }
         });
-        Self { permit, is_reading }
+        Self { permit, is_reading, began: Instant::now() }
     }
 
     /// Says that the caller starts or stops waiting for a part of the body.
@@ -48,6 +54,9 @@ impl Transfer {
     /// Ends it. Unlike dropping it, this waits until a shared store knows.
     pub async fn end(self) {
         if let Some(permit) = take(&self.permit) {
+            if self.began.elapsed() > LONG_DOWNLOAD {
+                sleep(TIME_TO_CLOSE).await;
+            }
             permit.release().await;
         }
     }

@@ -1,8 +1,8 @@
 //! What a server has to do, in neither's notation.
 
-use ahash::AHashMap;
 use doorsign::{Agent, RobotKind, Robots};
 use doorsign_guard::{Error, Names, Rules, Settings, clipped};
+use foldhash::HashMap;
 
 use super::paths::{self, Test};
 use super::timetable::{self, Timetable};
@@ -46,7 +46,7 @@ impl Plan {
             notes,
         };
         let names = rules.names().sets().flat_map(|set| set.iter());
-        let (mut lists, mut bytes, mut compiled) = (AHashMap::new(), 0, 0);
+        let (mut lists, mut bytes, mut compiled) = (HashMap::default(), 0, 0);
         for agent in [Agent::unnamed()].into_iter().chain(names.map(Agent::named)) {
             let is_tool = agent.crawler().is_some_and(|known| known.kind == RobotKind::Tool);
             if is_tool && !file.names(&agent) {

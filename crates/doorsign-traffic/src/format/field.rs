@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use ahash::AHashMap;
+use foldhash::HashMap;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Field {
@@ -92,7 +92,7 @@ impl Field {
 
     /// The field that a log means by `name`, and how many of its other names are better.
     pub fn named(name: impl Iterator<Item = u8>) -> Option<(Self, usize)> {
-        static BY_NAME: LazyLock<AHashMap<&[u8], (Field, usize)>> = LazyLock::new(|| {
+        static BY_NAME: LazyLock<HashMap<&[u8], (Field, usize)>> = LazyLock::new(|| {
             let names = NAMES.iter().flat_map(|&(field, names)| {
                 names
                     .split(' ')

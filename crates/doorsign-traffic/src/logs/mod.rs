@@ -8,10 +8,10 @@ mod tally;
 use std::io::Read;
 use std::rc::Rc;
 
-use ahash::{AHashMap, AHashSet};
 use doorsign::RobotKind;
 use doorsign_guard::client::LONGEST_HEADER;
 use doorsign_guard::{Claim, Proof, Proofs, Robot, Rules, Settings, clipped, host_name};
+use foldhash::{HashMap, HashSet};
 
 pub use report::{Breach, Day, FileReport, LogReport, RobotReport, Suspect, Volume};
 
@@ -61,12 +61,12 @@ pub struct Logs {
     format: Option<LogFormat>,
     chosen_hosts: Vec<String>,
     look_up: Option<LookUp>,
-    looked_up: AHashMap<Claim, Option<bool>>,
-    claims: AHashSet<Claim>,
+    looked_up: HashMap<Claim, Option<bool>>,
+    claims: HashSet<Claim>,
     awaiting_dns: Waiting,
-    visitors: AHashMap<Box<str>, Option<Visitor>>,
+    visitors: HashMap<Box<str>, Option<Visitor>>,
     header_bytes: usize,
-    records: AHashMap<(Rc<str>, Option<bool>), Record>,
+    records: HashMap<(Rc<str>, Option<bool>), Record>,
     suspects: Suspects,
     hosts: Tally<String>,
     report: LogReport,
@@ -82,12 +82,12 @@ impl Logs {
             format: None,
             chosen_hosts: Vec::new(),
             look_up: None,
-            looked_up: AHashMap::new(),
-            claims: AHashSet::new(),
+            looked_up: HashMap::default(),
+            claims: HashSet::default(),
             awaiting_dns: Waiting::default(),
-            visitors: AHashMap::new(),
+            visitors: HashMap::default(),
             header_bytes: 0,
-            records: AHashMap::new(),
+            records: HashMap::default(),
             suspects: Suspects::default(),
             hosts: Tally::new(1000),
             report: LogReport::default(),

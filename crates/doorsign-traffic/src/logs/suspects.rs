@@ -3,7 +3,9 @@
 
 use std::net::IpAddr;
 
-use ahash::{AHashMap, RandomState};
+use foldhash::HashMap;
+use foldhash::quality::FixedState;
+use std::hash::BuildHasher;
 
 use super::tally::drop_quieter_half;
 use super::{Suspect, Volume, is_robots_txt};
@@ -15,7 +17,7 @@ const MOST_SUSPECTS: usize = 1000;
 const LEAST_PAGES: u32 = 20;
 const LEAST_PAGES_AFTER_ROBOTS: u32 = 4;
 /// Fixed, so that the same log always gives the same suspects.
-const PAGE_HASH: RandomState = RandomState::with_seeds(1, 2, 3, 4);
+const PAGE_HASH: FixedState = FixedState::with_seed(1);
 
 #[derive(Default)]
 struct Habits {
@@ -27,7 +29,7 @@ struct Habits {
 }
 
 #[derive(Default)]
-pub(super) struct Suspects(AHashMap<IpAddr, Habits>);
+pub(super) struct Suspects(HashMap<IpAddr, Habits>);
 
 impl Suspects {
     pub fn add(&mut self, address: IpAddr, entry: &Entry<'_>) {

@@ -3,19 +3,19 @@
 use std::borrow::Borrow;
 use std::hash::Hash;
 
-use ahash::AHashMap;
+use foldhash::HashMap;
 
 use super::Volume;
 
 /// Past its capacity it forgets its quieter half, so the counts of rare keys may be too low.
 pub(super) struct Tally<K> {
-    volumes: AHashMap<K, Volume>,
+    volumes: HashMap<K, Volume>,
     capacity: usize,
 }
 
 impl<K: Hash + Ord> Tally<K> {
     pub fn new(capacity: usize) -> Self {
-        Self { volumes: AHashMap::new(), capacity }
+        Self { volumes: HashMap::default(), capacity }
     }
 
     #[inline]
@@ -41,7 +41,7 @@ impl<K: Hash + Ord> Tally<K> {
     }
 }
 
-pub(super) fn drop_quieter_half<K, V>(map: &mut AHashMap<K, V>, requests: impl Fn(&V) -> u64) {
+pub(super) fn drop_quieter_half<K, V>(map: &mut HashMap<K, V>, requests: impl Fn(&V) -> u64) {
     let mut counts: Vec<u64> = map.values().map(&requests).collect();
     let median = *counts.select_nth_unstable(map.len() / 2).1;
     map.retain(|_, value| requests(value) > median);

@@ -130,7 +130,9 @@ fn check_json(job: &Job, start: &[u8]) -> Result<(), Error> {
     else {
         let is_array = start.trim_ascii_start().starts_with(b"[");
         return if is_array {
-            Err(Error::new("this is a JSON array; write one object on each line"))
+            Err(Error::new(
+                "a JSON array must be a file, and hold objects; or write one object on each line",
+            ))
         } else {
             Ok(())
         };

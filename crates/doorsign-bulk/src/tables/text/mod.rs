@@ -1,5 +1,6 @@
 //! Tables that are text: a list, CSV, TSV and JSON Lines.
 
+mod array;
 mod json;
 mod layout;
 mod read;
@@ -25,7 +26,18 @@ pub(super) fn filter(
     (name, written): (&Path, Format),
     mut out: &mut dyn Write,
 ) -> Result<Summary, Error> {
-    let rows = Rows::open(pass.job, input, format)?;
+    let lines = array::as_lines(input, format)?;
+    let rows = Rows::open(pass.job, lines.as_deref().unwrap_or(input), format)?;
+    let is_array = lines.is_some()
+        && ![".jsonl", ".ndjson"].iter().any(|end| name.to_string_lossy().contains(end));
+    let copy = |pass, rows, formats, out: &mut dyn Write| {
+        if !is_array {
+            return copy(pass, rows, formats, out);
+        }
+        let mut array = array::Array::new(out);
+        let summary = copy(pass, rows, formats, &mut array)?;
+        Ok(array.finish().map(|()| summary)?)
+    };
     let extension = name.extension().map(|extension| extension.to_ascii_lowercase());
     let summary = match extension.as_ref().and_then(|extension| extension.to_str()) {
         Some("gz") => {
@@ -115,7 +127,8 @@ pub(super) fn read_column(
     format: Format,
     visit: &mut dyn FnMut(&[u8]),
 ) -> Result<(), Error> {
-    let mut rows = Rows::open(job, path, format)?;
+    let lines = array::as_lines(path, format)?;
+    let mut rows = Rows::open(job, lines.as_deref().unwrap_or(path), format)?;
     while let Some(row) = rows.next()? {
         visit(&rows.columns.url_and_time(job, &row.cells).unwrap_or_default().0);
     }

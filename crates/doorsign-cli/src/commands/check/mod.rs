@@ -1,5 +1,7 @@
 //! `doorsign check`: may this robot fetch these URLs?
 
+#[cfg(feature = "datasets")]
+mod captures;
 mod endings;
 #[cfg(feature = "fetch")]
 mod live;
@@ -27,7 +29,7 @@ pub struct Args {
     /// URLs, or paths with --robots. With none, they are read from stdin, one on each line
     #[arg(value_name = "URL")]
     urls: Vec<String>,
-    /// The robots.txt: a file, - for stdin, or a site or URL to fetch [default: each URL's own]
+    /// The robots.txt: a file, - for stdin, a site or URL to fetch, or a WARC file or index [default: each URL's own]
     #[arg(long, value_name = "SOURCE")]
     robots: Option<Source>,
     /// The robot's name or whole User-Agent header; repeat it for several [default: a robot that
@@ -92,6 +94,12 @@ pub fn run(args: &Args) -> Result<Status> {
         }
     }
     match &args.robots {
+        #[cfg(feature = "datasets")]
+        Some(Source::File(path))
+            if doorsign_bulk::is_index(path) || doorsign_archive::is_warc(path) =>
+        {
+            captures::check(path, args)
+        }
         Some(source) => check_against(source, args),
         #[cfg(feature = "fetch")]
         None => crate::network::block_on(live::check(args)),
