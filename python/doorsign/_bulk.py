@@ -105,7 +105,9 @@ class Filter:
         listed: Any = urls if is_arrow else pyarrow.array(urls, pyarrow.large_string())
         columns = {"url": listed, "row": range(len(listed))}
         if times is not None:
-            columns["time"] = times if isinstance(times, pyarrow.ChunkedArray) else pyarrow.array(times)
+            columns["time"] = (
+                times if isinstance(times, pyarrow.ChunkedArray) else pyarrow.array(times)
+            )
         time_column = None if times is None else "time"
         kept = self.apply(pyarrow.table(columns), time_column=time_column, unknown=unknown)
         rows = set(kept["row"].to_pylist())

@@ -182,7 +182,7 @@ def _records(spark: SparkSession, captures: DataFrame | str | os.PathLike[str]) 
 
 
 def _records_by_origin(records: DataFrame, origins: DataFrame) -> DataFrame:
-    """For each origin, the records of its robots.txt over both schemes, and of where they redirect."""
+    """For each origin, its robots.txt records over both schemes, and where they redirect."""
     # What was fetched with a password has a key of its own.
     place = F.regexp_replace(_ORIGIN, "^https?", "")
     keys = [F.concat(F.lit(start), place, F.lit("/robots.txt")) for start in ("http", "https")]
@@ -190,7 +190,9 @@ def _records_by_origin(records: DataFrame, origins: DataFrame) -> DataFrame:
     wanted = origins.select(_ORIGIN, F.explode(F.array(*keys)).alias("url"))
     # So does what a page or a tdmrep.json says of a use.
     terms = records.select(F.regexp_extract("url", "^terms:([^ ]*) ", 1).alias(_ORIGIN), "url")
-    wanted = wanted.union(terms.where(F.col(_ORIGIN) != "").join(origins, _ORIGIN, "semi").distinct())
+    wanted = wanted.union(
+        terms.where(F.col(_ORIGIN) != "").join(origins, _ORIGIN, "semi").distinct()
+    )
     redirects = records.where(F.col("target").isNotNull()).select("url", "target").distinct()
     newest = wanted
     for _ in range(_core.MOST_REDIRECTS):

@@ -48,7 +48,9 @@ def capture(host):
     ][host % 7]
 
 
-CAPTURES = [one for host in range(HOSTS) for one in (capture if host < 28 else random_history)(host)]
+CAPTURES = [
+    one for host in range(HOSTS) for one in (capture if host < 28 else random_history)(host)
+]
 
 
 def day(number):

@@ -287,10 +287,10 @@ fn follow<L: Deref<Target = [Observation]>, E>(
         // A reference to a body is no redirect of the site's.
         if is_digest_key(target) {
             let all = entries_of(target)?;
-            return Ok(Chain {
-                end: all.iter().rfind(|body| body.target().is_none()).cloned(),
-                keys,
-            });
+            let body = all.iter().rfind(|body| body.target().is_none());
+            let end =
+                body.map(|body| Observation { time: entry.time, id: entry.id, ..body.clone() });
+            return Ok(Chain { end, keys });
         }
         passed.push(entry.answer.clone());
         has_cookie |= sets_cookie;
