@@ -5,6 +5,7 @@
 mod archive;
 mod commands;
 mod exemptions;
+mod html;
 #[cfg(feature = "datasets")]
 mod interrupt;
 mod left_out;

@@ -70,3 +70,28 @@ impl Source {
         Ok(bytes)
     }
 }
+
+/// `[HOST=]SOURCE`
+#[derive(Clone)]
+pub struct SiteSource {
+    pub host: Option<String>,
+    pub source: Source,
+}
+
+impl FromStr for SiteSource {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let pair = text
+            .split_once('=')
+            .filter(|(host, _)| !host.contains('/') && !Path::new(text).exists());
+        let Ok(source) = pair.map_or(text, |(_, source)| source).parse();
+        Ok(Self { host: pair.map(|(host, _)| host_parser(host)).transpose()?, source })
+    }
+}
+
+/// A host, however it is typed: as a URL, or in its own script.
+pub fn host_parser(text: &str) -> Result<String, &'static str> {
+    let url = Target::parse(text).or_else(|_| Target::parse(format!("http://{text}")));
+    url.map(|url| url.host().to_owned()).map_err(|_| "write a host, such as example.com")
+}

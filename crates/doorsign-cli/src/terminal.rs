@@ -55,15 +55,6 @@ pub fn safe(text: &str) -> Cow<'_, str> {
     spelt.into()
 }
 
-/// `safe`, for the text and quoted attributes of a page.
-pub fn escape_html(text: &str) -> String {
-    safe(text)
-        .replace('&', "&amp;")
-        .replace('<', "&lt;")
-        .replace('>', "&gt;")
-        .replace('"', "&quot;")
-}
-
 fn say(label: Styled<&str>, message: impl Display) {
     // There is nowhere left to report that stderr is closed.
     let _ = writeln!(anstream::stderr(), "{label} {}", safe(&message.to_string()));

@@ -120,6 +120,11 @@ impl RobotsFile {
         self.good.as_ref().map(|good| good.confirmed)
     }
 
+    /// The `Last-Modified` of the text that is in force.
+    pub fn modified_at(&self) -> Option<SystemTime> {
+        httpdate::parse_http_date(self.good.as_ref()?.last_modified.as_ref()?.to_str().ok()?).ok()
+    }
+
     /// The text that is in force. `None` if the site has no file, or it is unreachable.
     pub fn body(&self) -> Option<&[u8]> {
         self.good.as_ref()?.body.as_deref()

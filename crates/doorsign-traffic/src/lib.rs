@@ -23,7 +23,9 @@ use std::io::Read;
 use doorsign_guard::{Error, Networks};
 pub use export::{Export, ExportOptions, Server, nginx_server_part};
 pub use format::LogFormat;
-pub use logs::{Breach, Day, FileReport, LogReport, Logs, RobotReport, Suspect, Volume};
+pub use logs::{
+    Breach, BrowserReport, Day, FileReport, LogReport, Logs, RobotReport, SiteFile, Suspect, Volume,
+};
 #[cfg(feature = "verify")]
 pub use verify::{Dns, Lists};
 

@@ -89,6 +89,7 @@ fn logs_says_when_a_flag_leaves_nothing_judged_or_nothing_out() {
     let line = ["logs", "examples/access.log", "--robots", "examples/robots.txt"];
     let warnings = |flags: &[&str]| doorsign(&[&line, flags].concat()).stderr;
     assert!(warnings(&["--since", "2100-01-01"]).contains("so nothing was judged"));
+    assert_eq!(doorsign(&[&line[..], &["--since", "2100-01-01"]].concat()).status, 2);
     assert!(warnings(&["--host", "a.example"]).contains("the log names no host"));
     let violations = |by| {
         let rows = doorsign(&[&line[..], &["--by", by, "--format", "json"]].concat());

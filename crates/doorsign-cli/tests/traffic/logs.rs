@@ -61,7 +61,8 @@ fn what_caddy_writes_is_read() {
 fn what_was_not_read_is_never_clean() {
     let good = line(1, "192.0.2.1", "/news", "MyBot").repeat(40);
     let folder = Folder::with(&[ROBOTS, ("logs/a.log", &good), ("logs/error.log", "PHP Warning")]);
-    folder.write("logs/old/a.log.2.gz", gzip(&good));
+    folder.write("logs/old/a.log.2.gz", gzip(good.replace("/news", "/old")));
+    folder.write("logs/a.log.gz", gzip(&good[..good.len() / 2]));
     folder.run("logs logs --robots robots.txt").assert_ends(0, "1 robot in 80 requests");
     let cases: [(&[u8], &str); 5] = [
         (br#"{"level": "info", "where": "/private", "ua": "MyBot"}"#, "--log-format"),
@@ -87,7 +88,8 @@ fn other_hosts_are_named_and_left_out() {
     let run = |flags: &str| folder.run(&format!("logs a.log --robots robots.txt{flags}"));
     run("").assert_ends(1, "--host: blog.example, shop.example");
     run(" --host https://SHOP.example/").assert_ends(0, "blog.example");
-    run(" --host blog.example").assert_ends(1, "doorsign export nginx --robots robots.txt\n");
+    run(" --host blog.example --by robot")
+        .assert_ends(1, "doorsign export nginx --robots robots.txt\n");
     run(" --host other.example").assert_ends(2, "no request is for other.example");
     let rules =
         run(" --by rule --format json").fields(&["line", "rule", "requests", "bytes", "robots"]);

@@ -5,6 +5,7 @@
 mod export;
 mod guard;
 mod logs;
+mod owners;
 mod running;
 mod servers;
 mod setups;

@@ -23,6 +23,10 @@ pub(crate) struct Entry<'a> {
     pub user_agent: Option<Cow<'a, str>>,
     /// Its layout has no place for a User-Agent.
     pub lacks_field: bool,
+    /// In the guard's own log, whether the guard told it to wait.
+    pub had_to_wait: Option<bool>,
+    /// The number of its log.
+    pub log: usize,
 }
 
 impl Entry<'_> {
@@ -37,6 +41,8 @@ impl Entry<'_> {
             referrer: own(self.referrer),
             user_agent: self.user_agent.map(own),
             lacks_field: self.lacks_field,
+            had_to_wait: self.had_to_wait,
+            log: self.log,
             time: self.time,
             status: self.status,
             bytes: self.bytes,
@@ -102,11 +108,11 @@ impl<'a> Draft<'a> {
             Field::Referrer => entry.referrer = value,
             // HAProxy writes -1 for a request that got no answer.
             Field::Status if &*value == "-1" => {}
-            Field::Status => match value.parse() {
+            Field::Status => match whole(&value).parse() {
                 Ok(status @ 0..=999) => entry.status = Some(status),
                 _ => return false,
             },
-            Field::Bytes => match value.parse() {
+            Field::Bytes => match whole(&value).parse() {
                 Ok(bytes) => entry.bytes = bytes,
                 Err(_) => return false,
             },
@@ -140,6 +146,11 @@ impl<'a> Draft<'a> {
         }
         Some(entry)
     }
+}
+
+/// `200` of `200.0`, as a data frame writes it.
+fn whole(number: &str) -> &str {
+    number.strip_suffix(".0").unwrap_or(number)
 }
 
 fn times_on(date: &str, time: &str) -> Option<i64> {

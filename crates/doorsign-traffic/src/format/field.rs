@@ -51,7 +51,7 @@ const NAMES: [(Field, &str); 14] = [
         "xhostheader clientrequesthost requesthost httphost cshost host vhost virtualhost \
          urldomain authority servername",
     ),
-    (Field::Date, "date"),
+    (Field::Date, "date datelocal"),
     (
         Field::Time,
         "edgestarttimestamp startutc timeiso8601 timelocal timestamp starttime time ts msec \
@@ -59,7 +59,8 @@ const NAMES: [(Field, &str); 14] = [
     ),
     (
         Field::Target,
-        "requesturi clientrequesturi requesturl urloriginal urlfull csuri originalrequesturiwithargs",
+        "requesturi clientrequesturi requesturl urloriginal urlfull csuri originalrequesturiwithargs \
+         xenvoyoriginalpath xenvoyoriginpath",
     ),
     (Field::Method, "requestmethod clientrequestmethod csmethod httpmethod method verb"),
     (Field::RequestLine, "request requestline"),

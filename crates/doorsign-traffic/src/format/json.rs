@@ -36,6 +36,8 @@ pub(super) fn entry<'a>(
     if object.get("request").is_some_and(|request| request["headers"].is_object()) {
         draft.entry.user_agent.get_or_insert_default();
     }
+    let verdict = object.get("verdict").filter(|_| object.contains_key("robot"));
+    draft.entry.had_to_wait = verdict.map(|verdict| verdict == "wait");
     draft.finish()
 }
 
@@ -57,6 +59,9 @@ fn collect<'a>(object: &'a Map<String, Value>, parent: &str, named: &mut Named<C
         let in_parent =
             (!parent.is_empty()).then(|| Field::named(parent.bytes().chain(key.bytes())));
         if let Some(field) = in_parent.flatten().or_else(|| Field::named(key.bytes())) {
+            if field.0 == Field::Time && matches!(&*text, "" | "-") {
+                continue;
+            }
             // In Apache's usual JSON, `host` is the client.
             let is_address =
                 |key: &String| matches!(Field::named(key.bytes()), Some((Field::Address, _)));

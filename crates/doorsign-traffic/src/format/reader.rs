@@ -1,6 +1,6 @@
 //! Finds each line's layout.
 
-use std::io::{BufReader, Cursor, Read};
+use std::io::{BufRead, BufReader, Cursor, Read};
 
 use doorsign_io::{LineEnd, Lines};
 use serde::de::{Deserializer, SeqAccess, Visitor};
@@ -31,6 +31,12 @@ pub(super) fn read(
     visit: &mut dyn FnMut(Line<'_>),
 ) -> Result<(), Error> {
     let (mut log, mut start) = (doorsign_io::unpack(log).map_err(Error::new)?, Vec::new());
+    // A server that writes on at its old place after `copytruncate` leaves a hole.
+    while let hole @ 1.. =
+        log.fill_buf().map_err(Error::new)?.iter().take_while(|&&byte| byte == 0).count()
+    {
+        log.consume(hole);
+    }
     log.by_ref().take(64).read_to_end(&mut start).map_err(Error::new)?;
     let opening: Vec<u8> =
         start.iter().copied().filter(|byte| !byte.is_ascii_whitespace()).collect();
@@ -73,6 +79,9 @@ impl Reader<'_> {
         if let Some(entry) = in_columns {
             return (self.visit)(Line::Request(entry));
         }
+        if wrapping::is_glued(line) {
+            return (self.visit)(Line::Unread { may_be_request: true });
+        }
         if let Some(entry) = self.in_a_layout(line, is_ended) {
             return (self.visit)(Line::Request(entry));
         }
@@ -97,7 +106,10 @@ impl Reader<'_> {
 
     fn in_a_layout<'l>(&mut self, line: &'l str, is_ended: bool) -> Option<Entry<'l>> {
         let is_json = line.starts_with('{') && self.layouts.len() > 1;
-        for place in 0..if is_json { 0 } else { self.layouts.len() } {
+        // What is left of a cut line may fit a shorter layout than its file's.
+        let may_be_cut = !is_ended && self.layouts[0].1 > 0;
+        let tried = if may_be_cut { 1 } else { self.layouts.len() };
+        for place in 0..if is_json { 0 } else { tried } {
             if let Some(entry) = self.layouts[place].0.read(line, is_ended, &mut self.times) {
                 self.layouts[place].1 += 1;
                 if place > 0 {

@@ -26,6 +26,7 @@ enum Packed {
         status: Option<u16>,
         has_user_agent: bool,
         lacks_field: bool,
+        had_to_wait: Option<bool>,
     },
     Notice,
     Unread {
@@ -60,10 +61,18 @@ impl Batch {
                     .iter()
                     .filter(|text| !text.is_empty())
                     .for_each(|text| self.text.push_str(text));
-                let Entry { time, bytes, status, lacks_field, .. } = *entry;
+                let Entry { time, bytes, status, lacks_field, had_to_wait, .. } = *entry;
                 let (lengths, has_user_agent) =
                     (texts.map(|text| text.len() as u32), user_agent.is_some());
-                Packed::Request { lengths, time, bytes, status, has_user_agent, lacks_field }
+                Packed::Request {
+                    lengths,
+                    time,
+                    bytes,
+                    status,
+                    has_user_agent,
+                    lacks_field,
+                    had_to_wait,
+                }
             }
         };
         self.lines.push(packed);
@@ -74,7 +83,15 @@ impl Batch {
         self.lines.iter().map(move |packed| match *packed {
             Packed::Notice => Line::Notice,
             Packed::Unread { may_be_request } => Line::Unread { may_be_request },
-            Packed::Request { lengths, time, bytes, status, has_user_agent, lacks_field } => {
+            Packed::Request {
+                lengths,
+                time,
+                bytes,
+                status,
+                has_user_agent,
+                lacks_field,
+                had_to_wait,
+            } => {
                 let mut text = |place: usize| {
                     let own;
                     (own, rest) = rest.split_at(lengths[place] as usize);
@@ -92,6 +109,8 @@ impl Batch {
                     status,
                     bytes,
                     lacks_field,
+                    had_to_wait,
+                    log: 0,
                 })
             }
         })

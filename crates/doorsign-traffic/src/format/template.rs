@@ -104,6 +104,10 @@ impl LogFormat {
                 Field::Extras => loose::extras(value, &mut draft.entry),
                 Field::Captures => loose::captures(value, &mut draft.entry),
                 Field::Other => true,
+                // It has run over the fields that another layout has after it.
+                Field::RequestLine if self.is_guess && after.len() > 2 && value.contains("\" ") => {
+                    false
+                }
                 _ => draft.set(
                     *field,
                     if has_escapes { unescape(value) } else { value.into() },

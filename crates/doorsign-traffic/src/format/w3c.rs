@@ -23,7 +23,7 @@ impl Columns {
     }
 
     pub fn read<'a>(&self, line: &'a str, times: &mut Times) -> Option<Entry<'a>> {
-        let mut cells = line.split(if line.contains('\t') { '\t' } else { ' ' });
+        let mut cells = cells(line);
         let (mut named, mut draft) = (Named::default(), Draft::default());
         for field in &self.fields {
             let cell = cells.next()?;
@@ -39,4 +39,19 @@ impl Columns {
         });
         draft.finish().filter(|_| all_fit && cells.next().is_none())
     }
+}
+
+/// Tabs divide them, or else spaces outside quotes.
+fn cells(line: &str) -> impl Iterator<Item = &str> {
+    let (has_tabs, mut rest) = (line.contains('\t'), Some(line));
+    std::iter::from_fn(move || {
+        let text = rest?;
+        let (is_quoted, mut is_inside) = (text.starts_with('"'), false);
+        let end = text.bytes().position(|byte| {
+            is_inside ^= is_quoted && byte == b'"';
+            if has_tabs { byte == b'\t' } else { byte == b' ' && !is_inside }
+        });
+        rest = end.map(|end| text[end + 1..].trim_start_matches(' '));
+        Some(&text[..end.unwrap_or(text.len())])
+    })
 }

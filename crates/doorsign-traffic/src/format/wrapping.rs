@@ -78,6 +78,17 @@ pub(super) fn is_notice(line: &str) -> bool {
         || is_haproxys && !may_be_request(line)
 }
 
+/// Whether a second request begins in it. A client cannot fake that, since its quotes are escaped.
+pub(super) fn is_glued(line: &str) -> bool {
+    let begins = |&at: &usize| {
+        let Some(rest) = line[at..].strip_prefix("] \"") else { return false };
+        let method = rest.bytes().take_while(u8::is_ascii_uppercase).count();
+        method > 2 && rest[method..].starts_with(" /")
+    };
+    let last = memchr::memrchr_iter(b']', line.as_bytes()).find(begins);
+    last.is_some_and(|at| line[..at].contains("] \""))
+}
+
 /// Whether a line that could not be read may hide a request.
 pub(super) fn may_be_request(line: &str) -> bool {
     line.starts_with('{')

@@ -1,41 +1,36 @@
 //! Holding access logs against a robots.txt.
 
+mod browsers;
+mod pace;
 mod record;
 mod report;
+mod site;
 mod suspects;
 mod tally;
+mod target;
 
 use std::io::Read;
-use std::rc::Rc;
 
-use doorsign::RobotKind;
-use doorsign_guard::client::LONGEST_HEADER;
-use doorsign_guard::{Claim, Proof, Proofs, Robot, Rules, Settings, clipped, host_name};
+use doorsign_guard::{Claim, Proof, Proofs, Settings, host_name};
 use foldhash::{HashMap, HashSet};
 
-pub use report::{Breach, Day, FileReport, LogReport, RobotReport, Suspect, Volume};
+pub use report::{Breach, BrowserReport, Day, FileReport, LogReport, RobotReport, Suspect, Volume};
+pub use site::SiteFile;
 
-use self::record::Record;
+use self::browsers::Browsers;
+use self::site::Site;
 use self::suspects::Suspects;
 use self::tally::Tally;
 use crate::LogFormat;
 use crate::format::{self, Entry, Line};
 
-/// Unknown robots past this many share one row.
-const MOST_ROBOTS: usize = 10_000;
-/// Known crawlers and this many first robots are counted in detail.
-const DETAILED_ROBOTS: usize = 200;
-const MOST_HEADERS: usize = 20_000;
-const MOST_HEADER_BYTES: usize = 16 << 20;
+const DAY: i64 = 24 * 3600;
 const MOST_LOOKUPS: usize = 100_000;
 /// The memory for requests that must wait to be counted.
 const WAITING_BYTES: usize = 8 << 20;
 
 /// Looks up many claims at once, and gives what each came to.
 type LookUp = Box<dyn FnMut(&[Claim]) -> Vec<Option<bool>>>;
-
-/// A robot, and the key of its row.
-type Visitor = Rc<(Robot, Rc<str>)>;
 
 #[derive(Default)]
 struct Waiting {
@@ -55,7 +50,10 @@ impl Waiting {
 /// Reads access logs, and judges each robot's requests.
 #[must_use]
 pub struct Logs {
-    rules: Rules,
+    /// The first is for all other hosts.
+    sites: Vec<Site>,
+    /// For each log, the site of its requests that name no host.
+    sites_of_logs: Vec<usize>,
     settings: Settings,
     proofs: Proofs,
     format: Option<LogFormat>,
@@ -64,9 +62,7 @@ pub struct Logs {
     looked_up: HashMap<Claim, Option<bool>>,
     claims: HashSet<Claim>,
     awaiting_dns: Waiting,
-    visitors: HashMap<Box<str>, Option<Visitor>>,
-    header_bytes: usize,
-    records: HashMap<(Rc<str>, Option<bool>), Record>,
+    browsers: Browsers,
     suspects: Suspects,
     hosts: Tally<String>,
     report: LogReport,
@@ -74,9 +70,10 @@ pub struct Logs {
 
 impl Logs {
     /// Nothing read yet.
-    pub fn new(rules: Rules) -> Self {
+    pub fn new(file: impl Into<SiteFile>) -> Self {
         Self {
-            rules,
+            sites: vec![Site::new(file.into())],
+            sites_of_logs: Vec::new(),
             settings: Settings::default(),
             proofs: Proofs::default(),
             format: None,
@@ -85,13 +82,17 @@ impl Logs {
             looked_up: HashMap::default(),
             claims: HashSet::default(),
             awaiting_dns: Waiting::default(),
-            visitors: HashMap::default(),
-            header_bytes: 0,
-            records: HashMap::default(),
+            browsers: Browsers::new(),
             suspects: Suspects::default(),
             hosts: Tally::new(1000),
             report: LogReport::default(),
         }
+    }
+
+    /// The file of one host. A request that names no host is of the site in its log's name.
+    pub fn site(mut self, file: SiteFile) -> Self {
+        self.sites.push(Site::new(file));
+        self
     }
 
     /// Who is bound, and which requests are exempt.
@@ -125,7 +126,12 @@ impl Logs {
         let mut file = FileReport { name: name.to_owned(), ..FileReport::default() };
         // A line without a User-Agent shows that none was sent only in a log that keeps them.
         let (mut keeps_user_agents, mut in_doubt) = (false, Waiting::default());
-        let (layout, mut number) = (self.format.take(), 0);
+        let (layout, mut number, log_number) = (self.format.take(), 0, self.sites_of_logs.len());
+        let in_name = self.sites.iter().enumerate().filter_map(|(place, site)| {
+            let host = site.file.host.as_ref().filter(|host| is_in_name(host, name))?;
+            Some((host.len(), place))
+        });
+        self.sites_of_logs.push(in_name.max().map_or(0, |(_, place)| place));
         let outcome = format::read(log, layout.as_ref(), |line| {
             number += 1;
             match line {
@@ -135,7 +141,8 @@ impl Logs {
                     file.hides_requests |= may_be_request;
                     file.first_damaged.get_or_insert(number);
                 }
-                Line::Request(entry) => {
+                Line::Request(mut entry) => {
+                    entry.log = log_number;
                     file.requests += 1;
                     if entry.user_agent.is_some()
                         && !std::mem::replace(&mut keeps_user_agents, true)
@@ -175,27 +182,22 @@ impl Logs {
         self.count(entry);
     }
 
-    fn visitor(&mut self, header: &str) -> Option<Visitor> {
-        let header = clipped(header, LONGEST_HEADER);
-        if let Some(known) = self.visitors.get(header) {
-            return known.clone();
+    fn site_of(&self, entry: &Entry<'_>) -> usize {
+        if entry.host.is_empty() || self.sites.len() == 1 {
+            return self.sites_of_logs[entry.log];
         }
-        self.header_bytes += header.len();
-        if self.visitors.len() >= MOST_HEADERS || self.header_bytes >= MOST_HEADER_BYTES {
-            self.visitors.clear();
-            self.header_bytes = 0;
-        }
-        let visitor = self.rules.names().identify(header).map(with_key);
-        self.visitors.insert(header.into(), visitor.clone());
-        visitor
+        let host = host_name(&entry.host);
+        self.sites.iter().position(|site| site.file.host.as_deref() == Some(&host)).unwrap_or(0)
     }
 
     fn count(&mut self, entry: Entry<'_>) {
         let sender = self.proofs.proxies.sender(&entry.address, &entry.forwarded);
         let address = sender.map(|sender| sender.address);
         let own_address = sender.filter(|sender| !sender.is_proxy).map(|sender| sender.address);
-        let Some(mut visitor) = self.visitor(entry.user_agent.as_deref().unwrap_or_default())
-        else {
+        let place = self.site_of(&entry);
+        let site = &mut self.sites[place];
+        let Some(visitor) = site.visitor(entry.user_agent.as_deref().unwrap_or_default()) else {
+            site.add_browser(&entry, own_address, &mut self.browsers);
             return own_address.into_iter().for_each(|address| self.suspects.add(address, &entry));
         };
         let verified = match self.proofs.check(&visitor.0.claim(), address) {
@@ -212,20 +214,12 @@ impl Logs {
                 }
             },
         };
-        let rows = self.records.len();
-        if rows >= MOST_ROBOTS
-            && !self.records.contains_key(&(visitor.1.clone(), verified))
-            && visitor.0.agent.crawler().is_none()
-            && (rows >= 2 * MOST_ROBOTS || !visitor.0.is_known())
-        {
-            visitor = with_key(Robot::unknown("*", visitor.0.kind));
+        let (record, file) = site.record(visitor, verified);
+        let is_judged = record.add(&entry, [address, own_address], file, &self.settings);
+        if entry.had_to_wait.is_some() {
+            self.report.guarded += 1;
+            self.report.refused_by_guard += u64::from(entry.status != Some(200));
         }
-        let (robot, key) = &*visitor;
-        let record = self.records.entry((key.clone(), verified)).or_insert_with(|| {
-            let is_detailed = rows < DETAILED_ROBOTS || robot.agent.crawler().is_some();
-            Record::new(robot, verified, if is_detailed { 400 } else { 6 })
-        });
-        let is_judged = record.add(&entry, address, &self.rules, &self.settings);
         self.report.judged += u64::from(is_judged == Some(true));
         self.report.unjudged += u64::from(is_judged == Some(false));
         self.report.behind_proxy += u64::from(own_address != address && verified.is_none());
@@ -249,14 +243,15 @@ impl Logs {
     /// The report.
     pub fn finish(mut self) -> LogReport {
         self.ask_dns();
-        let mut robots: Vec<_> =
-            self.records.into_values().map(|record| record.finish(&self.rules)).collect();
+        let all = self.report.volume;
+        let mut robots: Vec<_> = self.sites.into_iter().flat_map(Site::finish).collect();
         robots.sort_by_cached_key(|robot| {
-            let badness = (robot.violations(), robot.volume.requests);
-            (std::cmp::Reverse(badness), robot.agent.clone(), robot.verified)
+            let cost = std::cmp::Reverse(robot.cost(all).to_bits());
+            (robot.is_tool, cost, robot.agent.clone(), robot.verified, robot.host.clone())
         });
         LogReport {
             robots,
+            browsers: self.browsers.finish(all.requests),
             suspects: self.suspects.finish(),
             hosts: self.hosts.busiest_first(),
             ..self.report
@@ -264,13 +259,11 @@ impl Logs {
     }
 }
 
-fn with_key(robot: Robot) -> Visitor {
-    // Headers that give one name may still be bound differently.
-    let standing = (robot.kind == RobotKind::Crawler, robot.is_known());
-    let key = format!("{standing:?}{}", robot.name.to_ascii_lowercase()).into();
-    Rc::new((robot, key))
-}
-
-fn is_robots_txt(target: &str) -> bool {
-    target.strip_prefix("/robots.txt").is_some_and(|rest| rest.is_empty() || rest.starts_with('?'))
+/// `shop.example` is in `shop.example-access.log`, and not in `myshop.example.log`.
+fn is_in_name(host: &str, name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    name.match_indices(host).any(|(at, _)| {
+        !name[..at].ends_with(char::is_alphanumeric)
+            && !name[at + host.len()..].starts_with(char::is_alphanumeric)
+    })
 }

@@ -52,12 +52,34 @@ pub struct Breach {
     pub volume: Volume,
 }
 
+impl From<((u32, String), Volume)> for Breach {
+    fn from(((line, rule), volume): ((u32, String), Volume)) -> Self {
+        Self { line, rule, volume }
+    }
+}
+
+/// What browsers' headers took from paths that are disallowed to every robot.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct BrowserReport {
+    /// All of it.
+    pub volume: Volume,
+    /// From how many addresses, up to a million.
+    pub addresses: u64,
+    /// Whether it is much of the log, from many addresses, and unlike people's requests.
+    pub is_swarm: bool,
+    /// By rule, the busiest first.
+    pub breaches: Vec<Breach>,
+}
+
 /// What one robot did. Its lists have the busiest first, and in a large log only the busiest.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct RobotReport {
     /// The name that it gave.
     pub agent: String,
+    /// The site, if that has a file of its own.
+    pub host: Option<String>,
     /// What is known of the robot with that name.
     pub crawler: Option<&'static Crawler>,
     /// Whether it came from its operator's addresses, where that can be told. Impostors have a
@@ -67,9 +89,17 @@ pub struct RobotReport {
     pub is_tool: bool,
     /// All that it took.
     pub volume: Volume,
+    /// The most requests in one minute of the clock.
+    pub peak_minute: u64,
+    /// The requests that were disallowed or outside Visit-time.
+    pub barred: Volume,
+    /// The requests that broke the file a day or more after its date.
+    pub offences: u64,
+    /// The allowed requests that got 401, 402, 403 or 429.
+    pub refused: u64,
     /// The requests for disallowed paths.
     pub disallowed: u64,
-    /// The first few of those paths.
+    /// The first few of those paths, without their queries' values.
     pub examples: Vec<String>,
     /// Those that surely came sooner than the interval allows.
     pub too_fast: u64,
@@ -83,6 +113,10 @@ pub struct RobotReport {
     pub statuses: BTreeMap<u16, u64>,
     /// Where it came from.
     pub addresses: Vec<(IpAddr, Volume)>,
+    /// The addresses that broke the file themselves, and how often. An impostor's all do.
+    pub violators: Vec<(IpAddr, u64)>,
+    /// The names in its queries.
+    pub parameters: Vec<(String, Volume)>,
     /// The first segments of its paths, such as `/blog/`.
     pub sections: Vec<(String, Volume)>,
     /// The rules that it broke.
@@ -95,6 +129,19 @@ impl RobotReport {
     /// How often it broke the file, in any way.
     pub fn violations(&self) -> u64 {
         self.disallowed + self.too_fast + self.outside_hours
+    }
+
+    /// How often it got a status of 500 or more.
+    pub fn errors(&self) -> u64 {
+        self.statuses.range(500..).map(|(_, count)| count).sum()
+    }
+
+    /// Its share of `all` bytes plus its share of the requests, where each 5xx and each request of
+    /// its peak minute counts once more.
+    pub fn cost(&self, all: Volume) -> f64 {
+        let requests = self.volume.requests + self.errors() + self.peak_minute;
+        self.volume.bytes as f64 / all.bytes.max(1) as f64
+            + requests as f64 / all.requests.max(1) as f64
     }
 
     /// The day with the most requests.
@@ -146,8 +193,14 @@ pub struct FileReport {
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct LogReport {
-    /// Each robot, the worst first.
+    /// The crawlers and then the tools, each with the costliest first.
     pub robots: Vec<RobotReport>,
+    /// Browsers on disallowed paths.
+    pub browsers: BrowserReport,
+    /// The requests that were read from the guard's own log.
+    pub guarded: u64,
+    /// Those of them that it refuses when it enforces.
+    pub refused_by_guard: u64,
     /// Each suspect, the busiest first.
     pub suspects: Vec<Suspect>,
     /// The hosts that the logs name, chosen or not, the busiest first.

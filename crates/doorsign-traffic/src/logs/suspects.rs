@@ -8,7 +8,8 @@ use foldhash::quality::FixedState;
 use std::hash::BuildHasher;
 
 use super::tally::drop_quieter_half;
-use super::{Suspect, Volume, is_robots_txt};
+use super::target::is_robots_txt;
+use super::{Suspect, Volume};
 use crate::format::Entry;
 
 const MOST_ADDRESSES: usize = 100_000;
@@ -61,7 +62,7 @@ impl Suspects {
     }
 }
 
-fn is_part_of_a_page(target: &str) -> bool {
+pub(super) fn is_part_of_a_page(target: &str) -> bool {
     const ENDINGS: [&str; 12] =
         ["avif", "css", "gif", "ico", "jpeg", "jpg", "js", "png", "svg", "webp", "woff", "woff2"];
     let path =

@@ -18,20 +18,22 @@ impl<K: Hash + Ord> Tally<K> {
         Self { volumes: HashMap::default(), capacity }
     }
 
+    /// Gives the key's requests so far.
     #[inline]
-    pub fn add<Q>(&mut self, key: &Q, bytes: u64)
+    pub fn add<Q>(&mut self, key: &Q, bytes: u64) -> u64
     where
         Q: Hash + Eq + ToOwned<Owned = K> + ?Sized,
         K: Borrow<Q>,
     {
         if let Some(volume) = self.volumes.get_mut(key) {
             *volume += Volume::of(bytes);
-            return;
+            return volume.requests;
         }
         if self.volumes.len() >= self.capacity {
             drop_quieter_half(&mut self.volumes, |volume| volume.requests);
         }
         self.volumes.insert(key.to_owned(), Volume::of(bytes));
+        1
     }
 
     pub fn busiest_first(self) -> Vec<(K, Volume)> {

@@ -107,7 +107,7 @@ fn a_user_agent_in_another_place_is_never_taken_for_none() {
     let unkept = report(logs(), without.repeat(2));
     assert_eq!((unkept.files[0].without_user_agent, unkept.robots.len()), (2, 0));
     let kept = report(logs(), without + &with);
-    assert_eq!((kept.files[0].without_user_agent, &*kept.robots[0].agent), (0, "(no User-Agent)"));
+    assert_eq!((kept.files[0].without_user_agent, &*kept.robots[1].agent), (0, "(no User-Agent)"));
 }
 
 #[test]
@@ -160,4 +160,34 @@ fn every_damaged_line_is_counted_once() {
     }
     let file = report(logs(), log).files.remove(0);
     assert_eq!(file.requests + file.damaged + file.notices, lines);
+}
+
+#[test]
+fn bars_a_hole_and_a_line_without_status_are_read() {
+    let bunny = format!(
+        "HIT|200|1777629600017|512|5|192.0.2.7|-|https://shop.example/a?b=1|DE|{HEADER}|c4|NL\n"
+    );
+    let after_hole = "\0".repeat(3 << 20) + &samples().next().unwrap()[0];
+    for log in [bunny, after_hole] {
+        assert_is_the_request(&report(logs(), &log), log.trim_start_matches('\0'));
+    }
+    let bare = format!(
+        r#"192.0.2.7 - - [01/May/2026:10:00:00 +0000] "GET /a?b=1 HTTP/1.1" "-" "{HEADER}""#
+    );
+    assert_eq!(report(logs(), bare).robots[0].disallowed, 1);
+}
+
+#[test]
+fn a_line_that_is_cut_or_glued_is_damaged_wherever_that_happens() {
+    let line = &samples().next().unwrap()[0];
+    for end in line.find(']').unwrap()..=line.len() {
+        let glued = report(logs(), format!("{line}\n{}{line}\n", &line[..end]));
+        assert!(
+            glued.files[0].hides_requests || glued.robots[0].disallowed == 2,
+            "{}",
+            &line[..end]
+        );
+        let cut = report(logs(), format!("{line}\n{}", &line[..end]));
+        assert_eq!(cut.files[0].damaged, u64::from(end < line.len()), "{}", &line[..end]);
+    }
 }

@@ -76,9 +76,12 @@ fn exactly_the_planted_violations_are_found() {
             ("Googlebot", [101, 0, 0, 0], true),
             ("python-requests", [100, 0, 0, 0], false),
         ];
-        assert_eq!(brief(&report), expected);
+        let mut found = brief(&report);
+        found.sort_by_key(|row| expected.iter().position(|known| known.0 == row.0));
+        assert_eq!(found, expected);
+        let offender = report.robots.iter().find(|robot| robot.agent == "GPTBot").unwrap();
         assert_eq!(
-            (&report.robots[0].examples[..], report.files[0].first_damaged),
+            (&offender.examples[..], report.files[0].first_damaged),
             (&["/x/1".to_owned()][..], Some(702))
         );
     }

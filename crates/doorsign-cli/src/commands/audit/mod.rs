@@ -74,7 +74,7 @@ pub fn run(args: &Args) -> Result<Status> {
     }
     let report = block_on(inspect(args, &start, &gate, audit))?;
     if let Some(path) = &args.html {
-        doorsign_io::write_whole(path, html::page(&report).as_bytes())?;
+        doorsign_io::write_whole(path, html::page(&report)?.as_bytes())?;
     }
     report.write(args.format)?;
     report.gaps.iter().for_each(terminal::warning);

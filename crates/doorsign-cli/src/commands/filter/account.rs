@@ -9,8 +9,8 @@ use doorsign_gate::time::timestamp;
 use sha2::{Digest, Sha256};
 
 use super::Args;
-use crate::terminal::escape_html;
 
+#[derive(serde::Serialize)]
 enum Block {
     Heading(&'static str),
     Text(String),
@@ -77,7 +77,13 @@ impl Run<'_> {
         let is_html = path
             .extension()
             .is_some_and(|end| end.eq_ignore_ascii_case("html") || end.eq_ignore_ascii_case("htm"));
-        let text = if is_html { as_html } else { as_markdown }(&self.blocks()?);
+        let blocks = self.blocks()?;
+        let text = if is_html {
+            let values = serde_json::json!({"title": TITLE, "blocks": blocks});
+            crate::html::render(include_str!("account.jinja"), &values)?
+        } else {
+            as_markdown(&blocks)
+        };
         Ok(doorsign_io::write_whole(path, text.as_bytes())?)
     }
 
@@ -263,27 +269,4 @@ fn as_markdown(blocks: &[Block]) -> String {
         ),
     };
     format!("# {TITLE}\n{}", blocks.iter().map(block).collect::<String>())
-}
-
-fn as_html(blocks: &[Block]) -> String {
-    let all = |tag: &str, texts: &[String]| -> String {
-        texts.iter().map(|text| format!("<{tag}>{}</{tag}>", escape_html(text))).collect()
-    };
-    let block = |block: &Block| match block {
-        Block::Heading(heading) => format!("<h2>{heading}</h2>\n"),
-        Block::Text(sentences) => format!("<p>{}</p>\n", escape_html(sentences)),
-        Block::List(lines) => format!("<ul>{}</ul>\n", all("li", lines)),
-        Block::Table(rows) if rows.len() == 1 => "<p>None.</p>\n".to_owned(),
-        Block::Table(rows) => {
-            let body: String =
-                rows[1..].iter().map(|cells| format!("<tr>{}</tr>\n", all("td", cells))).collect();
-            format!("<table><tr>{}</tr>\n{body}</table>\n", all("th", &rows[0]))
-        }
-    };
-    format!(
-        "<!doctype html>\n<html lang=en><meta charset=utf-8><meta name=viewport content=\"width=device-width\"><title>{TITLE}</title>\n\
-         <style>body{{font:16px/1.5 system-ui;max-width:60em;margin:2em auto;padding:0 1em}}table{{border-collapse:collapse}}\
-         td,th{{border-bottom:1px solid #ccc;padding:.2em 1em .2em 0;text-align:left;overflow-wrap:anywhere}}</style>\n<h1>{TITLE}</h1>\n{}</html>\n",
-        blocks.iter().map(block).collect::<String>()
-    )
 }

@@ -14,10 +14,11 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 use doorsign_server::{Guard, GuardSettings};
 
-use self::site::{Site, SiteSource};
+use self::site::Site;
 use super::serve::{listen, parse_address, stop_signal};
 use crate::exemptions::Exemptions;
 use crate::network::{Fetching, block_on};
+use crate::source::SiteSource;
 use crate::status::Status;
 use crate::verification::Verification;
 use crate::{terminal, time};

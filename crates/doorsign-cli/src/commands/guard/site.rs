@@ -1,6 +1,5 @@
 //! One site's robots.txt, as the guard learns of it.
 
-use std::str::FromStr;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
@@ -10,27 +9,7 @@ use doorsign_guard::Versions;
 use doorsign_server::Guard;
 
 use super::memory::Memory;
-use crate::commands::logs::host_parser;
-use crate::source::Source;
-
-/// `[HOST=]SOURCE`
-#[derive(Clone)]
-pub struct SiteSource {
-    pub host: Option<String>,
-    pub source: Source,
-}
-
-impl FromStr for SiteSource {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let pair = text
-            .split_once('=')
-            .filter(|(host, _)| !host.contains('/') && !std::path::Path::new(text).exists());
-        let Ok(source) = pair.map_or(text, |(_, source)| source).parse();
-        Ok(Self { host: pair.map(|(host, _)| host_parser(host)).transpose()?, source })
-    }
-}
+use crate::source::{SiteSource, Source};
 
 pub struct Site {
     pub host: Option<String>,

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use doorsign_traffic::{FileReport, LogReport};
 
-use super::rules::Outage;
+use super::rules::{Outage, history};
 use super::{Args, date};
 use crate::terminal::{count, some_names};
 
@@ -90,12 +90,15 @@ pub(super) fn find(
         );
     }
 
-    let others =
-        report.hosts.iter().map(|(host, _)| host).filter(|host| !chosen_hosts.contains(host));
+    let has_own_file =
+        |host: &String| args.robots.iter().any(|site| site.host.as_ref() == Some(host));
+    let has_general_file = args.robots.iter().any(|site| site.host.is_none());
+    let others = report.hosts.iter().map(|(host, _)| host);
+    let others = others.filter(|host| !chosen_hosts.contains(host) && !has_own_file(host));
     let others: Vec<&str> = others.map(String::as_str).collect();
     let names = some_names(others.iter().copied());
     match (chosen_hosts.last(), others.len()) {
-        (None, 2..) => doubts.messages.push(format!(
+        (None, 2..) if has_general_file => doubts.messages.push(format!(
             "the log has several hosts, which were all held to one file; choose with --host: {names}"
         )),
         (Some(host), 1..) if report.volume.requests == 0 => {
@@ -106,7 +109,16 @@ pub(super) fn find(
     }
 
     let requests = |number: u64| count(number as usize, "request");
-    if report.unjudged > 0 && args.history().is_some() {
+    let without_file = report.robots.iter().filter(|robot| robot.host.is_none() && !robot.is_tool);
+    let without_file: u64 = without_file.map(|robot| robot.volume.requests).sum();
+    if without_file > 0 && !has_general_file && !args.robots.is_empty() {
+        doubts.may_hide_offenders = true;
+        doubts.messages.push(format!(
+            "crawlers made {} for no host that --robots names, in the line or in the log's name, so they were not judged",
+            requests(without_file)
+        ));
+    }
+    if report.unjudged > 0 && args.robots.iter().any(|site| history(&site.source).is_some()) {
         doubts.may_hide_offenders |= report.judged == 0;
         doubts.messages.push(format!(
             "{} before the history's first day was over could not be judged",
@@ -114,6 +126,7 @@ pub(super) fn find(
         ));
     }
     if report.unjudged > 0 && report.judged == 0 && args.since.is_some() {
+        doubts.may_hide_offenders = true;
         let requests = requests(report.unjudged);
         doubts.messages.push(format!("{requests} came before robots had 24 hours to notice the file of --since, so nothing was judged"));
     }

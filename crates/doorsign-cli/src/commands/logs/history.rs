@@ -8,8 +8,8 @@ use doorsign::{Dialect, Robots};
 use doorsign_archive::{Archive, Period, SIGNED_IN, Served, differ_only_in_comments};
 use doorsign_guard::Rules;
 
-use super::host_parser;
 use super::rules::{Outage, SiteRules};
+use crate::source::host_parser;
 use crate::terminal::{self, some_names};
 
 /// That of the chosen hosts, or of the only one.
@@ -81,5 +81,5 @@ pub(super) fn read(path: &Path, chosen: &[String], dialect: Dialect) -> Result<S
     let rules = Rules::history(
         versions.into_iter().map(|(time, text)| (time, Robots::parse_as(text, dialect))),
     );
-    Ok(SiteRules { rules, hosts: hosts.into_iter().collect(), outages })
+    Ok(SiteRules { file: rules.into(), hosts: hosts.into_iter().collect(), outages })
 }

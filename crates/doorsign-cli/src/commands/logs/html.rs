@@ -2,162 +2,71 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use anyhow::Result;
 use doorsign_traffic::{Day, LogReport, RobotReport};
 use serde_json::{Value, json};
 
 use super::tables::{self, By, cell};
-use super::{FORGERY, date, label, size};
-use crate::terminal::escape_html;
+use super::{FORGERY, Summary, date};
 
-const MOST_ROBOTS: usize = 300;
-/// The others are folded away.
-const OPEN_ROBOTS: usize = 15;
-const MOST_ROWS: usize = 20;
-const HEAD: &str = concat!(
-    r#"<!doctype html>
-<html lang="en">
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<title>Who ignores robots.txt</title>
-<style>
-"#,
-    include_str!("report.css"),
-    "</style>\n<h1>Who ignores robots.txt</h1>\n"
-);
+const MOST_CRAWLERS: usize = 40;
+const MOST_ROWS: usize = 15;
 
-pub(super) fn page(report: &LogReport, doubts: &[String], advice: Option<&str>) -> String {
-    let days = || report.robots.iter().flat_map(|robot| &robot.days);
-    let doubts: String =
-        doubts.iter().map(|doubt| format!("<p class=doubt>{}</p>\n", escape_html(doubt))).collect();
+pub(super) fn page(report: &LogReport, summary: &Summary, doubts: &[String]) -> Result<String> {
+    let (crawlers, tools) =
+        report.robots.split_at(report.robots.partition_point(|robot| !robot.is_tool));
+    let days = || crawlers.iter().flat_map(|robot| &robot.days);
     // Days without a request take no room, so that one stray date cannot flatten the rest.
     let axis = &Vec::from_iter(days().map(|day| day.start).collect::<BTreeSet<_>>());
-    let Some((&first, &last)) = axis.first().zip(axis.last()) else {
-        return format!("{HEAD}{doubts}<p>No robot gave its name.</p>\n{}", summaries(report));
+    let marked = match axis[..] {
+        [first, _, _, _, _, _, .., last] => vec![first, axis[axis.len() / 2], last],
+        _ => axis.clone(),
     };
-    let shown = &report.robots[..report.robots.len().min(MOST_ROBOTS)];
-    let (open, folded) = shown.split_at(shown.len().min(OPEN_ROBOTS));
-    let mut tables = robots(open, axis);
-    if !folded.is_empty() {
-        let (count, rest) = (folded.len(), robots(folded, axis));
-        tables += &format!("<details><summary>{count} more</summary>{rest}</details>\n");
-    }
-    let breakers = report.robots.iter().filter(|robot| robot.violations() > 0).count();
-    let advice = advice.map(|command| {
-        format!("<h2>To stop the offenders</h2>\n<pre>{}</pre>\n", escape_html(command))
+    let rows: Vec<_> =
+        crawlers.iter().map(|robot| tables::brief_row(robot, summary.has_file)).collect();
+    let mut ranking = table("Crawlers, the costliest first", &rows, By::Robot, MOST_CRAWLERS);
+    let more = |robot: &RobotReport| {
+        json!({
+            "purpose": robot.purpose().map_or("", |purpose| purpose.as_str()), "is_offender": robot.offences > 0,
+            "examples": robot.examples.join(", "), "days": chart(robot.days.iter(), axis),
+        })
+    };
+    ranking["robots"] = crawlers.iter().take(MOST_CRAWLERS).map(more).collect();
+    let others = By::SUMMARY
+        .map(|(by, title)| table(title, &tables::summary_rows(report, by), by, MOST_ROWS));
+    let tools = table(tables::TOOLS, &tables::tool_rows(tools), By::Robot, MOST_ROWS);
+    let values = json!({
+        "verdict": summary.verdict, "steps": summary.steps, "has_file": summary.has_file, "doubts": doubts,
+        "crawlers": ranking, "tables": others.into_iter().chain([tools]).collect::<Value>(),
+        "days": chart(days(), axis), "width": axis.len(), "dates": marked.into_iter().map(date).collect::<Value>(),
+        "forgery": FORGERY,
     });
-    format!(
-        "{HEAD}{doubts}<p>{breakers} of {} robots broke the file between {} and {} (UTC). Robots made {} of {} \
-        requests. {FORGERY}</p>\n<h2>Robots' requests a day, and <span class=bad>violations</span></h2>\n\
-        <div class=trend>{}</div>\n<small>A bar for each day that has a request. The tallest is {}.</small>\n\
-        <h2>Robots, the worst first</h2>\n{tables}{}{}{}",
-        report.robots.len(),
-        date(first),
-        date(last),
-        days().map(|day| day.volume.requests).sum::<u64>(),
-        report.volume.requests,
-        timeline(days(), axis),
-        most_requests(&totals(days())),
-        more(report.robots.len().saturating_sub(MOST_ROBOTS)),
-        summaries(report),
-        advice.unwrap_or_default(),
-    )
+    crate::html::render(include_str!("report.jinja"), &values)
 }
 
-fn more(hidden: usize) -> String {
-    if hidden == 0 { String::new() } else { format!("<small>and {hidden} more</small>\n") }
+fn table(title: &str, rows: &[Value], by: By, most: usize) -> Value {
+    fn fields(row: &Value) -> impl Iterator<Item = (&String, &Value)> {
+        row.as_object().into_iter().flatten()
+    }
+    let shown = tables::excerpt(rows, by, most);
+    let columns = shown.iter().take(1).flat_map(fields);
+    let cells = |row| fields(row).map(|(column, value)| cell(column, value)).collect::<Value>();
+    json!({
+        "title": title, "hidden": rows.len() - shown.len(), "robots": null,
+        "columns": columns.map(|(name, value)| json!([name.replace('_', " "), value.is_number()])).collect::<Value>(),
+        "rows": shown.iter().map(cells).collect::<Value>(),
+    })
 }
 
-fn summaries(report: &LogReport) -> String {
-    let table = |(by, title): (By, &str)| {
-        let rows = tables::rows(report, by);
-        let shown = tables::excerpt(&rows, by, MOST_ROWS);
-        let line = |row: &Value, is_heading: bool| {
-            let cells = row.as_object().into_iter().flatten().map(|(column, value)| {
-                let (tag, text) = if is_heading {
-                    ("th", column.replace('_', " "))
-                } else {
-                    ("td", cell(column, value))
-                };
-                format!(
-                    "<{tag}{}>{}",
-                    if value.is_number() { " class=n" } else { "" },
-                    escape_html(&text)
-                )
-            });
-            format!("<tr>{}\n", cells.collect::<String>())
-        };
-        let (heading, hidden) = (line(shown.first()?, true), more(rows.len() - shown.len()));
-        let body: String = shown.iter().map(|row| line(row, false)).collect();
-        Some(format!(
-            "<h2>{title}</h2>\n<section><table>\n{heading}{body}</table></section>\n{hidden}"
-        ))
-    };
-    By::SUMMARY.into_iter().filter_map(table).collect()
-}
-
-fn robots(robots: &[RobotReport], axis: &[i64]) -> String {
-    format!(
-        "<section><table>\n<tr><th>Robot<th class=n>Requests<th class=n>Bytes<th class=n>Disallowed\
-        <th class=n>Too fast<th class=n>Outside hours<th>Read robots.txt<th>Statuses<th>Each day\n{}\
-        </table></section>\n",
-        robots.iter().map(|robot| row(robot, axis)).collect::<String>()
-    )
-}
-
-fn row(robot: &RobotReport, axis: &[i64]) -> String {
-    let purpose = robot.purpose().map(|purpose| format!("<small>{purpose}</small>"));
-    let examples: String =
-        robot.examples.iter().map(|path| format!("<code>{}</code>", escape_html(path))).collect();
-    let [disallowed, too_fast, outside] = [robot.disallowed, robot.too_fast, robot.outside_hours]
-        .map(|count| format!("<td class=\"n{}\">{count}", if count > 0 { " bad" } else { "" }));
-    let unread = (robot.unread_delay > 0)
-        .then(|| format!("<small>{} by a delay<br>it does not read</small>", robot.unread_delay));
-    format!(
-        "<tr><th>{}{}{examples}<td class=n>{}<td class=n>{}{disallowed}{too_fast}{}{outside}<td>{}<td><small>{}</small><td>{}\n",
-        escape_html(&label(robot)),
-        purpose.unwrap_or_default(),
-        robot.volume.requests,
-        size(robot.volume.bytes),
-        unread.unwrap_or_default(),
-        if robot.read_robots { "yes" } else { "never" },
-        cell("statuses", &json!(robot.statuses)).replace(' ', "&nbsp;").replace(",&nbsp;", "<br>"),
-        timeline(robot.days.iter(), axis),
-    )
-}
-
-/// The requests and violations of each day.
-type Totals = BTreeMap<i64, (u64, u64)>;
-
-fn totals<'a>(days: impl Iterator<Item = &'a Day>) -> Totals {
-    let mut totals = Totals::new();
+fn chart<'a>(days: impl Iterator<Item = &'a Day>, axis: &[i64]) -> Value {
+    let mut totals = BTreeMap::<i64, (u64, u64)>::new();
     for day in days {
         let total = totals.entry(day.start).or_default();
         *total = (total.0 + day.volume.requests, total.1 + day.violations);
     }
-    totals
-}
-
-fn most_requests(totals: &Totals) -> u64 {
-    totals.values().map(|(requests, _)| *requests).max().unwrap_or(1)
-}
-
-fn timeline<'a>(days: impl Iterator<Item = &'a Day>, axis: &[i64]) -> String {
-    let totals = totals(days);
-    let highest = most_requests(&totals);
-    let bars = totals.into_iter().map(|(start, (requests, violations))| {
-        let bar = |class, height: u64| {
-            let (x, y) = (axis.partition_point(|&day| day < start), highest - height);
-            format!(
-                "<rect class=\"{class}\" x=\"{x}\" y=\"{y}\" width=\".9\" height=\"{height}\"/>"
-            )
-        };
-        let title = format!("{}: {requests} requests, {violations} violations", date(start));
-        format!("<g><title>{title}</title>{}{}</g>", bar("", requests), bar("bad", violations))
+    let bars = totals.iter().map(|(&start, (requests, violations))| {
+        let x = axis.partition_point(|&day| day < start);
+        json!({"x": x, "date": date(start), "requests": requests, "violations": violations})
     });
-    format!(
-        "<svg viewBox=\"0 0 {} {highest}\" preserveAspectRatio=\"none\">{}</svg>",
-        axis.len().max(7),
-        bars.collect::<String>()
-    )
+    json!({"top": totals.values().map(|(requests, _)| *requests).max().unwrap_or(1), "bars": bars.collect::<Value>()})
 }

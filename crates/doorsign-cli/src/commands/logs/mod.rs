@@ -1,4 +1,4 @@
-//! `doorsign logs`: who ignores the file?
+//! `doorsign logs`: which robots cost most, who ignores the file, and what to do.
 
 mod advice;
 mod doubts;
@@ -6,23 +6,27 @@ mod doubts;
 mod history;
 mod html;
 mod rules;
+mod sources;
 mod tables;
 mod text;
+mod verdict;
 
-use std::path::{Path, PathBuf};
+use std::collections::HashSet;
+use std::path::PathBuf;
 use std::time::SystemTime;
 
 use anyhow::{Result, ensure};
 use doorsign::Dialect;
-use doorsign_gate::Target;
+use doorsign_guard::Rules;
 use doorsign_traffic::{LogFormat, Logs, RobotReport};
 
+use self::advice::{Advice, Step};
 use self::rules::SiteRules;
 use self::tables::By;
 use crate::exemptions::Exemptions;
 use crate::network::Fetching;
 use crate::output::TableFormat;
-use crate::source::Source;
+use crate::source::{SiteSource, Source, host_parser};
 use crate::status::Status;
 use crate::terminal::{self, count, safe};
 use crate::time;
@@ -30,15 +34,16 @@ use crate::verification::Verification;
 
 const FORGERY: &str = "A User-Agent can be forged, so a row may be someone posing as that robot.";
 
-/// Hold access logs against a robots.txt, and report which robots ignore it
+/// Report from access logs which robots cost most, which ignore robots.txt, and what to do
 #[derive(clap::Args)]
 pub struct Args {
     /// Access logs or folders of them, plain or compressed, or - for stdin
     #[arg(value_name = "FILE", required = true)]
     logs: Vec<Source>,
-    /// The robots.txt: a file, a site or URL to fetch, or a WARC of its history
-    #[arg(long, value_name = "SOURCE")]
-    robots: Source,
+    /// The robots.txt: a file, a site or URL to fetch, or a WARC of its history. With HOST= it
+    /// is for that host alone; repeat it for several [default: report only costs]
+    #[arg(long, value_name = "[HOST=]SOURCE")]
+    robots: Vec<SiteSource>,
     /// Judge only the requests for this virtual host; repeat it for several
     #[arg(long, value_name = "NAME", value_parser = host_parser)]
     host: Vec<String>,
@@ -46,7 +51,7 @@ pub struct Args {
     #[arg(long, value_name = "FORMAT")]
     log_format: Option<LogFormat>,
     /// When the file took effect. Robots get 24 hours from then to notice
-    #[arg(long, value_name = "TIME", value_parser = time::parse)]
+    #[arg(long, value_name = "TIME", value_parser = time::parse, requires = "robots")]
     since: Option<SystemTime>,
     /// Also write a self-contained report with a timeline for each robot
     #[arg(long, value_name = "FILE")]
@@ -71,32 +76,41 @@ pub struct Args {
     fetching: Fetching,
 }
 
-/// A host, however it is typed: as a URL, or in its own script.
-pub(super) fn host_parser(text: &str) -> Result<String, &'static str> {
-    let url = Target::parse(text).or_else(|_| Target::parse(format!("http://{text}")));
-    url.map(|url| url.host().to_owned()).map_err(|_| "write a host, such as example.com")
+/// What a summary says beside its tables.
+struct Summary {
+    verdict: Vec<String>,
+    steps: Vec<Step>,
+    has_file: bool,
 }
 
 pub fn run(args: &Args) -> Result<Status> {
-    let mut sources = Vec::new();
-    for source in &args.logs {
-        match source {
-            Source::File(folder) if folder.is_dir() => sources.extend(logs_below(folder)?),
-            _ => sources.push(source.clone()),
-        }
-    }
-    ensure!(!sources.is_empty(), "there is no log in {}", args.logs[0]);
+    let sources = sources::find(&args.logs)?;
     let report_path = args.html.as_ref().and_then(|path| path.canonicalize().ok());
     let is_report = |source: &Source| matches!(source, Source::File(path) if report_path.is_some() && path.canonicalize().ok() == report_path);
     ensure!(
-        !sources.iter().chain([&args.robots]).any(is_report),
+        !sources.iter().chain(args.robots.iter().map(|site| &site.source)).any(is_report),
         "the report would overwrite an input"
     );
 
-    let SiteRules { rules, hosts: own_hosts, outages } = SiteRules::read(args)?;
-    let hosts = if args.host.is_empty() { own_hosts } else { args.host.clone() };
-    let mut logs =
-        hosts.iter().fold(args.verifying(Logs::new(rules))?, |logs, host| logs.host(host));
+    let mut named = HashSet::new();
+    ensure!(
+        args.robots.iter().all(|site| named.insert(&site.host)),
+        "two files are for the same host; write --robots HOST=SOURCE for each site"
+    );
+    let (mut files, mut hosts, mut outages) = (Vec::new(), args.host.clone(), Vec::new());
+    for site in &args.robots {
+        let read = SiteRules::read(args, site)?;
+        if args.host.is_empty() && args.robots.len() == 1 && site.host.is_none() {
+            hosts = read.hosts;
+        }
+        outages.extend(read.outages);
+        files.push(read.file);
+    }
+    let file_date = files.iter().map(|file| file.date).max().unwrap_or(i64::MAX);
+    let for_others = files.extract_if(.., |file| file.host.is_none()).next();
+    let logs = Logs::new(for_others.unwrap_or_else(|| Rules::history([]).into()));
+    let logs = args.verifying(files.into_iter().fold(logs, Logs::site))?;
+    let mut logs = hosts.iter().fold(logs, |logs, host| logs.host(host));
     logs = args.log_format.clone().into_iter().fold(logs, Logs::format);
     for source in &sources {
         logs.read(source.open()?, &source.to_string());
@@ -107,15 +121,20 @@ pub fn run(args: &Args) -> Result<Status> {
         doubts.messages.iter().for_each(terminal::error);
         return Ok(Status::Failed);
     }
-    let advice = advice::for_offenders(&report, args, &hosts);
+    let advice = Advice { report: &report, args, hosts: &hosts };
+    let summary = Summary {
+        verdict: verdict::sentences(&report, args, file_date),
+        steps: advice.steps(),
+        has_file: !args.robots.is_empty(),
+    };
     if let Some(path) = &args.html {
         doorsign_io::write_whole(
             path,
-            html::page(&report, &doubts.messages, advice.as_deref()).as_bytes(),
+            html::page(&report, &summary, &doubts.messages)?.as_bytes(),
         )?;
     }
     match (args.format, args.by) {
-        (TableFormat::Text, by) => text::print(&report, by)?,
+        (TableFormat::Text, by) => text::print(&report, &summary, by)?,
         (format, by) => tables::print(&report, by.unwrap_or(By::Robot), format)?,
     }
     doubts.messages.iter().for_each(terminal::warning);
@@ -123,9 +142,11 @@ pub fn run(args: &Args) -> Result<Status> {
         (count(report.robots.len(), "robot"), count(report.volume.requests as usize, "request"));
     let remedy = if args.verification.verify { "" } else { " --verify tells them apart." };
     terminal::note(format_args!("{robots} in {requests}. {FORGERY}{remedy}"));
-    advice
-        .iter()
-        .for_each(|command| terminal::note(format_args!("to stop the offenders: {command}")));
+    if args.format != TableFormat::Text || args.by.is_some() {
+        for Step { text, command, .. } in advice.enforcement() {
+            terminal::note(format_args!("{text} Run: {}", command.unwrap_or_default()));
+        }
+    }
     Ok(match report.robots.iter().any(|robot| robot.violations() > 0) {
         _ if doubts.is_incomplete => Status::Failed,
         true => Status::No,
@@ -135,15 +156,6 @@ pub fn run(args: &Args) -> Result<Status> {
 }
 
 impl Args {
-    fn history(&self) -> Option<&Path> {
-        let Source::File(path) = &self.robots else { return None };
-        #[cfg(feature = "datasets")]
-        let is_history = doorsign_archive::is_warc(path);
-        #[cfg(not(feature = "datasets"))]
-        let is_history = path.to_string_lossy().contains(".warc");
-        is_history.then_some(path)
-    }
-
     fn verifying(&self, logs: Logs) -> Result<Logs> {
         let logs = logs.settings(self.exemptions.settings(self.strict, false)?);
         let logs = logs.proofs(self.verification.fetch_proofs(&self.fetching)?);
@@ -157,19 +169,11 @@ impl Args {
     }
 }
 
-/// Servers keep their error logs in the same folder, and those hold no requests.
-fn logs_below(folder: &Path) -> Result<impl Iterator<Item = Source>> {
-    let is_access_log = |path: &PathBuf| {
-        let name = path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
-        path.is_file() && !["error.log", "error_log"].iter().any(|part| name.contains(part))
-    };
-    Ok(doorsign_io::files_below(folder, b".")?.into_iter().filter(is_access_log).map(Source::File))
-}
-
 fn label(robot: &RobotReport) -> String {
     let mark =
         robot.verified.map_or("", |verified| if verified { " (verified)" } else { " (impostor)" });
-    format!("{}{mark}", safe(&robot.agent))
+    let site = robot.host.as_ref().map(|host| format!(" on {host}"));
+    format!("{}{mark}{}", safe(&robot.agent), site.unwrap_or_default())
 }
 
 fn date(seconds: i64) -> String {

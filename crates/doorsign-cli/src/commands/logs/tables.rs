@@ -1,5 +1,6 @@
 //! A report as tables, which the text, the page and the machine formats all draw from.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use doorsign_traffic::{LogReport, RobotReport, Volume};
@@ -10,12 +11,14 @@ use crate::output::{Rows, TableFormat};
 
 /// How many addresses and sections a robot's row lists.
 const MOST_LISTED: usize = 20;
+pub(super) const TOOLS: &str = "Tools: scripts, monitors, webhooks and feed readers";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub(super) enum By {
     Robot,
     Purpose,
     Section,
+    Parameter,
     Rule,
     Address,
     Day,
@@ -25,11 +28,12 @@ pub(super) enum By {
 
 impl By {
     /// The tables that follow the robots' in a summary, and their titles.
-    pub const SUMMARY: [(Self, &str); 6] = [
-        (Self::Rule, "Broken rules"),
-        (Self::Address, "Offenders' addresses"),
+    pub const SUMMARY: [(Self, &str); 7] = [
+        (Self::Section, "Crawlers' busiest sections"),
+        (Self::Parameter, "Crawlers' query parameters"),
+        (Self::Rule, "Requests that the file disallows"),
+        (Self::Address, "Addresses whose requests the file forbids"),
         (Self::Purpose, "By purpose"),
-        (Self::Section, "Busiest sections"),
         (Self::Day, "By day"),
         (Self::Suspect, "Suspects: a browser's header, but a robot's habits"),
     ];
@@ -67,13 +71,13 @@ pub(super) fn rows(report: &LogReport, by: By) -> Vec<Value> {
             };
             totals.into_iter().map(row).collect()
         }
-        By::Section => {
-            let sections =
-                robots().flat_map(|robot| &robot.sections).map(|(name, volume)| (name, *volume));
-            busiest_first(sections)
-                .into_iter()
-                .map(|(name, volume)| with(json!({"section": name}), volume))
-                .collect()
+        By::Section => sections(robots()),
+        By::Parameter => {
+            let crawlers = robots().filter(|robot| !robot.is_tool);
+            let names =
+                crawlers.flat_map(|robot| &robot.parameters).map(|(name, volume)| (name, *volume));
+            let row = |(name, volume)| with(json!({"parameter": name}), volume);
+            busiest_first(names).into_iter().map(row).collect()
         }
         By::Rule => {
             let breaches = || {
@@ -83,29 +87,41 @@ pub(super) fn rows(report: &LogReport, by: By) -> Vec<Value> {
             for (robot, breach) in breaches() {
                 offenders.entry((breach.line, &breach.rule)).or_default().push(label(robot));
             }
-            let totals = busiest_first(
-                breaches().map(|(_, breach)| ((breach.line, &breach.rule), breach.volume)),
+            let browsers: BTreeMap<_, _> = (report.browsers.breaches.iter())
+                .map(|breach| ((breach.line, &breach.rule), breach.volume))
+                .collect();
+            let by_robots =
+                breaches().map(|(_, breach)| ((breach.line, &breach.rule), breach.volume));
+            let mut totals = busiest_first(
+                by_robots.chain(browsers.keys().map(|&key| (key, Volume::default()))),
             );
+            totals.sort_by_key(|(key, volume)| Reverse((*volume, browsers.get(key))));
             let row = |(key @ (line, rule), volume)| {
-                let mut row = with(json!({"rule": rule, "line": line}), volume);
-                row["robots"] = json!(offenders[&key]);
+                let (mut row, taken) = (
+                    with(json!({"rule": rule, "line": line}), volume),
+                    browsers.get(&key).copied().unwrap_or_default(),
+                );
+                row["robots"] = json!(offenders.get(&key).map_or(&[][..], Vec::as_slice));
+                (row["browser_requests"], row["browser_bytes"]) =
+                    (taken.requests.into(), taken.bytes.into());
                 row
             };
             totals.into_iter().map(row).collect()
         }
         By::Address => {
-            let offenders =
-                robots().filter(|robot| robot.violations() > 0 || robot.verified == Some(false));
-            let seen = offenders.flat_map(|robot| {
-                robot
-                    .addresses
-                    .iter()
-                    .map(move |(address, volume)| ((address, label(robot)), *volume))
-            });
-            let row = |((address, robot), volume)| {
-                with(json!({"address": address, "robot": robot}), volume)
-            };
-            busiest_first(seen).into_iter().map(row).collect()
+            let mut rows = Vec::new();
+            for robot in robots() {
+                let volumes: BTreeMap<_, _> = robot.addresses.iter().copied().collect();
+                rows.extend(robot.violators.iter().map(|&(address, violations)| {
+                    let mut volume = volumes.get(&address).copied().unwrap_or_default();
+                    volume.requests = volume.requests.max(violations);
+                    let mut row = with(json!({"address": address, "robot": label(robot)}), volume);
+                    row["violations"] = violations.into();
+                    row
+                }));
+            }
+            rows.sort_by_key(|row| Reverse(row["violations"].as_u64()));
+            rows
         }
         By::Day => {
             let days = || robots().flat_map(|robot| &robot.days);
@@ -131,6 +147,20 @@ pub(super) fn rows(report: &LogReport, by: By) -> Vec<Value> {
     }
 }
 
+/// In a summary, the site's own cron jobs and webhooks make no section busy.
+pub(super) fn summary_rows(report: &LogReport, by: By) -> Vec<Value> {
+    match by {
+        By::Section => sections(report.robots.iter().filter(|robot| !robot.is_tool)),
+        _ => rows(report, by),
+    }
+}
+
+fn sections<'a>(robots: impl Iterator<Item = &'a RobotReport>) -> Vec<Value> {
+    let sections = robots.flat_map(|robot| &robot.sections).map(|(name, volume)| (name, *volume));
+    let row = |(name, volume)| with(json!({"section": name}), volume);
+    busiest_first(sections).into_iter().map(row).collect()
+}
+
 fn robot_row(robot: &RobotReport) -> Value {
     let busiest = robot.busiest_day();
     let addresses = robot.addresses.iter().take(MOST_LISTED).map(|(address, _)| address);
@@ -153,7 +183,26 @@ fn robot_row(robot: &RobotReport) -> Value {
         "statuses": robot.statuses, "addresses": addresses.collect::<Vec<_>>(), "unread_delay": robot.unread_delay,
         "sections": sections.collect::<Value>(), "rules": rules.collect::<Value>(), "days": days.collect::<Value>(),
         "kind": if robot.is_tool { "tool" } else { "crawler" },
+        "refused": robot.refused, "peak_minute": robot.peak_minute, "offences": robot.offences, "host": robot.host,
     })
+}
+
+/// A robot's row in a summary.
+pub(super) fn brief_row(robot: &RobotReport, has_file: bool) -> Value {
+    let mut row = with(json!({"robot": label(robot)}), robot.volume);
+    (row["5xx"], row["peak minute"]) = (robot.errors().into(), robot.peak_minute.into());
+    if has_file {
+        (row["disallowed"], row["too fast"]) = (robot.disallowed.into(), robot.too_fast.into());
+        (row["outside hours"], row["refused"]) = (robot.outside_hours.into(), robot.refused.into());
+    }
+    row["read robots.txt"] = robot.read_robots.into();
+    row
+}
+
+/// Only a group that names a tool binds it, so most tables of them need only costs.
+pub(super) fn tool_rows(tools: &[RobotReport]) -> Vec<Value> {
+    let is_bound = tools.iter().any(|tool| tool.violations() > 0);
+    tools.iter().map(|tool| brief_row(tool, is_bound)).collect()
 }
 
 fn with(mut row: Value, volume: Volume) -> Value {
@@ -169,16 +218,16 @@ fn summed<K: Ord, V: Default + std::ops::AddAssign>(
     totals
 }
 
-fn busiest_first<K: Ord>(parts: impl Iterator<Item = (K, Volume)>) -> Vec<(K, Volume)> {
+pub(super) fn busiest_first<K: Ord>(parts: impl Iterator<Item = (K, Volume)>) -> Vec<(K, Volume)> {
     let mut totals: Vec<_> = summed(parts).into_iter().collect();
-    totals.sort_by_key(|(_, volume)| std::cmp::Reverse(*volume));
+    totals.sort_by_key(|(_, volume)| Reverse(*volume));
     totals
 }
 
 /// A cell as people read it.
 pub(super) fn cell(column: &str, value: &Value) -> String {
     match value {
-        Value::Number(bytes) if column == "bytes" => {
+        Value::Number(bytes) if column.ends_with("bytes") => {
             super::size(bytes.as_u64().unwrap_or_default())
         }
         Value::Bool(yes) => if *yes { "yes" } else { "never" }.to_owned(),

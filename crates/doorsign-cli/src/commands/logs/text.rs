@@ -4,40 +4,56 @@ use std::io::{self, Write};
 
 use clap::ValueEnum;
 use doorsign_traffic::{LogReport, RobotReport};
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::label;
 use super::tables::{self, By, cell};
+use super::{Summary, label};
 use crate::output::{self, Stdout};
-use crate::terminal::{BAD, FAINT, GOOD, HEADING, Styled, safe};
+use crate::terminal::{BAD, FAINT, HEADING, Styled, safe};
 
-const MOST_ROBOTS: usize = 25;
-const MOST_ROWS: usize = 7;
+const MOST_ROBOTS: usize = 10;
+const MOST_ROWS: usize = 5;
 
-/// One whole table, or the top of each.
-pub(super) fn print(report: &LogReport, only: Option<By>) -> io::Result<()> {
+/// One whole table, or the top of each between the verdict and the steps.
+pub(super) fn print(report: &LogReport, summary: &Summary, only: Option<By>) -> io::Result<()> {
     let out = &mut output::stdout();
     match only {
-        Some(By::Robot) => robots(out, &report.robots)?,
+        Some(By::Robot) => robots(out, &report.robots, summary.has_file, true)?,
         Some(by) => {
             lines(&tables::rows(report, by)).try_for_each(|line| writeln!(out, "{line}"))?
         }
-        None => {
-            let shown = report.robots.len().min(MOST_ROBOTS);
-            robots(out, &report.robots[..shown])?;
-            more(out, report.robots.len() - shown, By::Robot)?;
-            for (by, title) in By::SUMMARY {
-                let rows = tables::rows(report, by);
-                if !rows.is_empty() {
-                    writeln!(out, "\n{}", Styled(HEADING, title))?;
-                    let shown = tables::excerpt(&rows, by, MOST_ROWS);
-                    lines(shown).try_for_each(|line| writeln!(out, "{line}"))?;
-                    more(out, rows.len() - shown.len(), by)?;
-                }
-            }
-        }
+        None => overview(out, report, summary)?,
     }
     out.flush()
+}
+
+fn overview(out: &mut Stdout, report: &LogReport, summary: &Summary) -> io::Result<()> {
+    summary.verdict.iter().try_for_each(|line| writeln!(out, "{}", safe(line)))?;
+    let (crawlers, tools) =
+        report.robots.split_at(report.robots.partition_point(|robot| !robot.is_tool));
+    if !crawlers.is_empty() {
+        writeln!(out, "\n{}", Styled(HEADING, "Crawlers, the costliest first"))?;
+        robots(out, &crawlers[..crawlers.len().min(MOST_ROBOTS)], summary.has_file, false)?;
+        more(out, crawlers.len().saturating_sub(MOST_ROBOTS), By::Robot)?;
+    }
+    let tools = tables::tool_rows(tools);
+    let all = By::SUMMARY.map(|(by, title)| (by, title, tables::summary_rows(report, by)));
+    for (by, title, rows) in all.into_iter().chain([(By::Robot, tables::TOOLS, tools)]) {
+        if !rows.is_empty() {
+            writeln!(out, "\n{}", Styled(HEADING, title))?;
+            let shown = tables::excerpt(&rows, by, MOST_ROWS);
+            lines(shown).try_for_each(|line| writeln!(out, "{line}"))?;
+            more(out, rows.len() - shown.len(), by)?;
+        }
+    }
+    if !summary.steps.is_empty() {
+        writeln!(out, "\n{}", Styled(HEADING, "What would help most"))?;
+    }
+    for (number, step) in (1..).zip(&summary.steps) {
+        writeln!(out, "{number}. {}", safe(&step.text))?;
+        step.command.iter().try_for_each(|command| writeln!(out, "   {}", safe(command)))?;
+    }
+    Ok(())
 }
 
 fn more(out: &mut Stdout, hidden: usize, by: By) -> io::Result<()> {
@@ -45,14 +61,13 @@ fn more(out: &mut Stdout, hidden: usize, by: By) -> io::Result<()> {
     writeln!(out, "{}", Styled(FAINT, format_args!("{hidden} more with --by {}", name.get_name())))
 }
 
-fn robots(out: &mut Stdout, robots: &[RobotReport]) -> io::Result<()> {
-    let row = |robot: &RobotReport| {
-        json!({
-            "robot": label(robot), "requests": robot.volume.requests, "bytes": robot.volume.bytes,
-            "disallowed": robot.disallowed, "too fast": robot.too_fast, "outside hours": robot.outside_hours,
-            "read robots.txt": robot.read_robots, "statuses": robot.statuses,
-        })
-    };
+fn robots(
+    out: &mut Stdout,
+    robots: &[RobotReport],
+    has_file: bool,
+    in_detail: bool,
+) -> io::Result<()> {
+    let row = |robot| tables::brief_row(robot, has_file);
     let mut lines = lines(&robots.iter().map(row).collect::<Vec<_>>());
     lines
         .next()
@@ -60,14 +75,17 @@ fn robots(out: &mut Stdout, robots: &[RobotReport]) -> io::Result<()> {
         .try_for_each(|heading| writeln!(out, "{}", Styled(HEADING, heading)))?;
     for (robot, line) in robots.iter().zip(lines) {
         let (name, rest) = line.split_at(label(robot).len());
-        writeln!(out, "{}{rest}", Styled(if robot.violations() > 0 { BAD } else { GOOD }, name))?;
+        let style = if robot.offences > 0 && !robot.is_tool { BAD } else { anstyle::Style::new() };
+        writeln!(out, "{}{rest}", Styled(style, name))?;
         let unread = (robot.unread_delay > 0).then(|| {
             format!(
                 "{} sooner than Crawl-delay, which its operator says it does not read",
                 robot.unread_delay
             )
         });
-        for detail in robot.examples.iter().chain(&unread) {
+        for detail in
+            robot.examples.iter().take(if in_detail { usize::MAX } else { 1 }).chain(&unread)
+        {
             writeln!(out, "  {}", Styled(FAINT, safe(detail)))?;
         }
     }
