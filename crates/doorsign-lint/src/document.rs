@@ -7,6 +7,7 @@ use doorsign::syntax::{Change, Line, Mend, Text};
 
 use crate::Error;
 
+#[derive(Clone)]
 pub(crate) struct Document {
     /// In UTF-8 if the file was in UTF-16, and without a byte order mark.
     pub text: Vec<u8>,

@@ -1,12 +1,73 @@
 //! Writes out the repairs that a dialect would make while reading.
 
-use doorsign::Dialect;
 use doorsign::syntax::{Mend, Outline, Repair, Repairs};
+use doorsign::{Agent, Dialect, Policy};
 
 use crate::document::{Document, Patch};
+use crate::phrase::templates;
 use crate::rules::Check;
 use crate::silenced::Silenced;
-use crate::{Error, Rule};
+use crate::{Error, Finding, Phrase, Rule};
+
+templates! {
+    WITHHELD = "repair.withheld": "the fix would shut Googlebot out of the site, so it is left to you; if you mean that, write {text}";
+    WITHHELD_CHANGE = "repair.withheld-change": "the fix would shut Googlebot out of the site, so it is left to you";
+}
+
+/// Each try reads the whole file. Past this many, a fix that is in doubt is not made.
+const MOST_TRIES: usize = 48;
+
+/// Whether Googlebot may fetch an ordinary page, where the file is read in `dialect`.
+fn is_open(file: &[u8], dialect: Dialect) -> bool {
+    let policy = Policy::parse_as(file, Agent::new("Googlebot"), dialect);
+    // They share only the slash, so one rule bars both only if it bars everything.
+    ["/q7", "/Z9"].iter().any(|path| policy.allows(path))
+}
+
+/// Takes the fix from each finding whose edit would shut Googlebot out.
+pub(crate) fn withhold(findings: &mut [Finding], file: &[u8], mends: &[Mend]) {
+    let may_shut =
+        || [Dialect::Lenient, Dialect::Standard].iter().any(|&meant| !is_open(file, meant));
+    if mends.is_empty() || !may_shut() || !is_open(file, Dialect::Google) {
+        return;
+    }
+    for (tries, finding) in findings.iter_mut().filter(|found| found.edit.is_some()).enumerate() {
+        let Some(edit) = finding.edit.take().filter(|_| tries < MOST_TRIES) else { continue };
+        if edit.apply(file).is_none_or(|fixed| is_open(&fixed, Dialect::Google)) {
+            finding.edit = Some(edit);
+            continue;
+        }
+        let values = finding.help_phrase.values.iter().map(|(_, value)| value.as_str());
+        let phrase = match values.collect::<Vec<_>>().join(", ") {
+            text if text.is_empty() => Phrase::from(WITHHELD_CHANGE),
+            text => WITHHELD.with("text", text),
+        };
+        (finding.fix, finding.help, finding.help_phrase) = (None, phrase.to_string(), phrase);
+    }
+}
+
+fn patch_of(mends: &[&Mend]) -> Patch {
+    let mut patch = Patch::default();
+    mends.iter().for_each(|mend| patch.at(mend.line).add(mend));
+    patch
+}
+
+/// The mends that together leave the file open to Googlebot, found by halving.
+fn harmless<'a>(document: &Document, mends: &[&'a Mend]) -> Vec<&'a Mend> {
+    let (mut kept, mut parts) = (Vec::new(), vec![mends]);
+    for _ in 0..MOST_TRIES {
+        let Some(part) = parts.pop() else { break };
+        let (mut tried, more) = (document.clone(), [&kept[..], part].concat());
+        tried.apply(patch_of(&more));
+        if is_open(&tried.bytes(), Dialect::Google) {
+            kept = more;
+        } else if part.len() > 1 {
+            let (first, second) = part.split_at(part.len() / 2);
+            parts.extend([second, first]);
+        }
+    }
+    kept
+}
 
 pub(crate) fn apply(file: &[u8], repairs: Repairs, convert_utf16: bool) -> Result<Vec<u8>, Error> {
     let mut document = Document::new(file)?;
@@ -14,7 +75,6 @@ pub(crate) fn apply(file: &[u8], repairs: Repairs, convert_utf16: bool) -> Resul
     // Lines are mended first, so that each directive has a line that others can go above or below.
     let of_groups = Repairs::NONE.with(Repair::RuleAboveGroups).with(Repair::ScheduleOnlyGroup);
     for stage in [repairs.without(of_groups), repairs] {
-        let mut patch = Patch::default();
         let silenced = Silenced::read(&document.text);
         let is_wanted = |mend: &&Mend| {
             !Rule::all().any(|rule| {
@@ -23,12 +83,12 @@ pub(crate) fn apply(file: &[u8], repairs: Repairs, convert_utf16: bool) -> Resul
             })
         };
         let bytes = document.finish()?;
-        for mend in
-            Outline::read_with(&bytes, Dialect::Rfc9309, stage).mends.iter().filter(is_wanted)
-        {
-            patch.at(mend.line).add(mend);
+        let outline = Outline::read_with(&bytes, Dialect::Rfc9309, stage);
+        let mut mends: Vec<_> = outline.mends.iter().filter(is_wanted).collect();
+        if !mends.is_empty() && is_open(file, Dialect::Google) {
+            mends = harmless(&document, &mends);
         }
-        document.apply(patch);
+        document.apply(patch_of(&mends));
     }
     let is_untouched = document.text == before && !(document.was_utf16 && convert_utf16);
     if is_untouched { Ok(file.to_vec()) } else { document.finish() }

@@ -62,10 +62,13 @@ impl Linter {
         }
         drafts.retain(|draft| !context.silenced.covers(draft.spot.line(), draft.rule.code));
         drafts.sort_by_key(|draft| (draft.spot.line(), std::cmp::Reverse(draft.severity)));
-        locate(drafts, &context)
+        let mut findings = locate(drafts, &context);
+        fix::withhold(&mut findings, file, &meant.mends);
+        findings
     }
 
-    /// The file with `fixes` made, and every other byte kept. UTF-16 becomes UTF-8.
+    /// The file with `fixes` made, and every other byte kept. UTF-16 becomes UTF-8. A fix that would
+    /// shut Googlebot out of a site that it may enter is never made.
     ///
     /// # Errors
     /// If the file is past the limit.

@@ -28,7 +28,10 @@ pub(crate) use templates;
 impl Template {
     /// Every template that a finding or an edit's note may use: what a translation has to cover.
     pub fn all() -> impl Iterator<Item = Template> {
-        let others = crate::report::TEMPLATES.iter().chain(crate::edit::TEMPLATES);
+        let others = crate::report::TEMPLATES
+            .iter()
+            .chain(crate::edit::TEMPLATES)
+            .chain(crate::fix::TEMPLATES);
         rules::all_templates().chain(others.copied())
     }
 

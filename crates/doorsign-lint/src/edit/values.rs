@@ -44,6 +44,12 @@ pub(super) fn pattern(value: &str) -> Result<String, Error> {
     if !pattern.starts_with(['/', '*']) {
         return refuse(value, "is not a path; it must start with / or *");
     }
+    if pattern.split_whitespace().skip(1).any(|word| word.starts_with('/')) {
+        return refuse(
+            value,
+            "looks like several paths; give each by itself, or write a space as %20",
+        );
+    }
     Ok(escape_spaces(pattern))
 }
 

@@ -21,6 +21,15 @@ pub fn assert_fixes_are_sound(file: &[u8], name: &str) {
             Linter::new().fix(&fixed, fixes).unwrap() == fixed,
             "{fixes:?} is not idempotent on {name}"
         );
+        let is_open =
+            |file, dialect| Policy::parse_as(file, Agent::new("Googlebot"), dialect).allows("/z/z");
+        if is_open(file, Dialect::Google) {
+            assert!(is_open(&fixed, Dialect::Google), "{fixes:?} shuts {name}");
+            // What the dialect would have made of it is then withheld.
+            if !is_open(file, dialect) {
+                continue;
+            }
+        }
         let (mut before, mut after) = (reading(file, dialect), reading(&fixed, Dialect::Rfc9309));
         // The rule that ends a group goes directly below its schedule, above any sitemap.
         for records in [&mut before, &mut after] {
@@ -117,4 +126,15 @@ fn refusing_training_changes_nobodys_access() {
         }
     }
     assert!(edited_files > 2 * 11_000, "{edited_files}");
+}
+
+#[test]
+fn a_fix_that_would_shut_the_site_is_reported_and_the_others_are_made() {
+    let file = "User-agent: *\nDisalow: /a\nDisallow: / and 1=1/x\nDisalow: /b\n";
+    let fixed = Linter::new().fix(file, Fixes::All).unwrap();
+    assert_eq!(fixed, file.replace("Disalow", "Disallow").as_bytes());
+    let left = Linter::new().lint(fixed).into_iter().find(|found| found.line == Some(3)).unwrap();
+    assert_eq!((left.fix, left.edit), (None, None));
+    assert!(left.help.contains("shut Googlebot out") && left.help.contains("Disallow: / #"));
+    assert!(Editor::new().disallow("/admin, /login").is_err());
 }
