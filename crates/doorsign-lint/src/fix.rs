@@ -16,24 +16,27 @@ templates! {
 
 /// Each try reads the whole file. Past this many, a fix that is in doubt is not made.
 const MOST_TRIES: usize = 48;
+const MOST_PASSES: usize = 5;
 
-/// Whether Googlebot may fetch an ordinary page, where the file is read in `dialect`.
-fn is_open(file: &[u8], dialect: Dialect) -> bool {
-    let policy = Policy::parse_as(file, Agent::new("Googlebot"), dialect);
+/// Whether Googlebot may fetch an ordinary page.
+fn is_open(file: &[u8]) -> bool {
+    let policy = Policy::parse_as(file, Agent::new("Googlebot"), Dialect::Google);
     // They share only the slash, so one rule bars both only if it bars everything.
     ["/q7", "/Z9"].iter().any(|path| policy.allows(path))
 }
 
 /// Takes the fix from each finding whose edit would shut Googlebot out.
 pub(crate) fn withhold(findings: &mut [Finding], file: &[u8], mends: &[Mend]) {
-    let may_shut =
-        || [Dialect::Lenient, Dialect::Standard].iter().any(|&meant| !is_open(file, meant));
-    if mends.is_empty() || !may_shut() || !is_open(file, Dialect::Google) {
+    let may_shut = |mut document: Document| {
+        document.apply(patch_of(&Vec::from_iter(mends)));
+        !is_open(&document.bytes())
+    };
+    if mends.is_empty() || !is_open(file) || !Document::new(file).is_ok_and(may_shut) {
         return;
     }
     for (tries, finding) in findings.iter_mut().filter(|found| found.edit.is_some()).enumerate() {
         let Some(edit) = finding.edit.take().filter(|_| tries < MOST_TRIES) else { continue };
-        if edit.apply(file).is_none_or(|fixed| is_open(&fixed, Dialect::Google)) {
+        if edit.apply(file).is_none_or(|fixed| is_open(&fixed)) {
             finding.edit = Some(edit);
             continue;
         }
@@ -59,7 +62,7 @@ fn harmless<'a>(document: &Document, mends: &[&'a Mend]) -> Vec<&'a Mend> {
         let Some(part) = parts.pop() else { break };
         let (mut tried, more) = (document.clone(), [&kept[..], part].concat());
         tried.apply(patch_of(&more));
-        if is_open(&tried.bytes(), Dialect::Google) {
+        if is_open(&tried.bytes()) {
             kept = more;
         } else if part.len() > 1 {
             let (first, second) = part.split_at(part.len() / 2);
@@ -70,11 +73,22 @@ fn harmless<'a>(document: &Document, mends: &[&'a Mend]) -> Vec<&'a Mend> {
 }
 
 pub(crate) fn apply(file: &[u8], repairs: Repairs, convert_utf16: bool) -> Result<Vec<u8>, Error> {
-    let mut document = Document::new(file)?;
-    let before = document.text.clone();
+    let original = Document::new(file)?;
+    let mut document = mended(original.clone(), repairs, false)?;
+    if document.text != original.text && !is_open(&document.bytes()) && is_open(file) {
+        document = mended(original.clone(), repairs, true)?;
+    }
+    let is_untouched = document.text == original.text && !(document.was_utf16 && convert_utf16);
+    if is_untouched { Ok(file.to_vec()) } else { document.finish() }
+}
+
+/// If `is_guarded`, only by mends that leave it open to Googlebot.
+fn mended(mut document: Document, repairs: Repairs, is_guarded: bool) -> Result<Document, Error> {
     // Lines are mended first, so that each directive has a line that others can go above or below.
     let of_groups = Repairs::NONE.with(Repair::RuleAboveGroups).with(Repair::ScheduleOnlyGroup);
-    for stage in [repairs.without(of_groups), repairs] {
+    let mut stages = vec![repairs, repairs.without(of_groups)];
+    for _ in 0..MOST_PASSES {
+        let Some(stage) = stages.pop() else { break };
         let silenced = Silenced::read(&document.text);
         let is_wanted = |mend: &&Mend| {
             !Rule::all().any(|rule| {
@@ -84,12 +98,16 @@ pub(crate) fn apply(file: &[u8], repairs: Repairs, convert_utf16: bool) -> Resul
         };
         let bytes = document.finish()?;
         let outline = Outline::read_with(&bytes, Dialect::Rfc9309, stage);
-        let mut mends: Vec<_> = outline.mends.iter().filter(is_wanted).collect();
-        if !mends.is_empty() && is_open(file, Dialect::Google) {
-            mends = harmless(&document, &mends);
+        let wanted: Vec<_> = outline.mends.iter().filter(is_wanted).collect();
+        let mends = if is_guarded { harmless(&document, &wanted) } else { wanted.clone() };
+        // Groups are not mended around a line that was left, but other mends may have made it safe.
+        if mends.len() < wanted.len() {
+            if mends.is_empty() {
+                break;
+            }
+            stages.push(stage);
         }
         document.apply(patch_of(&mends));
     }
-    let is_untouched = document.text == before && !(document.was_utf16 && convert_utf16);
-    if is_untouched { Ok(file.to_vec()) } else { document.finish() }
+    Ok(document)
 }

@@ -26,7 +26,9 @@ pub fn assert_fixes_are_sound(file: &[u8], name: &str) {
         if is_open(file, Dialect::Google) {
             assert!(is_open(&fixed, Dialect::Google), "{fixes:?} shuts {name}");
             // What the dialect would have made of it is then withheld.
-            if !is_open(file, dialect) {
+            let is_withheld =
+                |found: &doorsign_lint::Finding| found.help.contains("shut Googlebot out");
+            if !is_open(file, dialect) || Linter::new().lint(&fixed).iter().any(is_withheld) {
                 continue;
             }
         }
