@@ -104,8 +104,12 @@ impl LogFormat {
                 Field::Extras => loose::extras(value, &mut draft.entry),
                 Field::Captures => loose::captures(value, &mut draft.entry),
                 Field::Other => true,
-                // It has run over the fields that another layout has after it.
-                Field::RequestLine if self.is_guess && after.len() > 2 && value.contains("\" ") => {
+                // With no status after it, only its shape shows that it is the request and no more.
+                Field::RequestLine
+                    if self.is_guess
+                        && after.len() > 2
+                        && (value.contains("\" ") || !value.contains(" HTTP/")) =>
+                {
                     false
                 }
                 _ => draft.set(

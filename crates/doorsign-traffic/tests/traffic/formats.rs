@@ -191,3 +191,10 @@ fn a_line_that_is_cut_or_glued_is_damaged_wherever_that_happens() {
         assert_eq!(cut.files[0].damaged, u64::from(end < line.len()), "{}", &line[..end]);
     }
 }
+
+#[test]
+fn a_quoted_host_is_never_taken_for_the_request() {
+    let start = r#"192.0.2.7 - - [01/May/2026:10:00:00 +0000] "shop.example" "GET / HTTP/1.1""#;
+    let line = format!(r#"{start} 200 5 0.1 0.1 "-" "{HEADER}""#);
+    assert!(report(logs(), line).files[0].hides_requests);
+}
