@@ -1,5 +1,6 @@
 //! Where input comes from: a file, stdin or a site.
 
+use std::collections::HashSet;
 use std::convert::Infallible;
 use std::fmt;
 use std::fs::File;
@@ -76,6 +77,17 @@ impl Source {
 pub struct SiteSource {
     pub host: Option<String>,
     pub source: Source,
+}
+
+impl SiteSource {
+    pub fn ensure_distinct(sites: &[Self]) -> Result<()> {
+        let mut hosts = HashSet::new();
+        ensure!(
+            sites.iter().all(|site| hosts.insert(&site.host)),
+            "two files are for the same host; write --robots HOST=SOURCE for each site"
+        );
+        Ok(())
+    }
 }
 
 impl FromStr for SiteSource {

@@ -218,3 +218,10 @@ pub struct LogReport {
     /// Each log.
     pub files: Vec<FileReport>,
 }
+
+impl LogReport {
+    /// The two parts of [`robots`](Self::robots).
+    pub fn crawlers_and_tools(&self) -> (&[RobotReport], &[RobotReport]) {
+        self.robots.split_at(self.robots.partition_point(|robot| !robot.is_tool))
+    }
+}

@@ -4,14 +4,13 @@ mod memory;
 mod poll;
 mod site;
 
-use std::collections::HashSet;
 use std::io::Write;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 use doorsign_server::{Guard, GuardSettings};
 
 use self::site::Site;
@@ -92,11 +91,7 @@ pub fn run(args: &Args) -> Result<Status> {
         std::io::stdout().write_all(configuration(server, args.listen)?.as_bytes())?;
         return Ok(Status::Yes);
     }
-    let mut hosts = HashSet::new();
-    ensure!(
-        args.robots.iter().all(|site| hosts.insert(&site.host)),
-        "two files are for the same host; write --robots HOST=SOURCE for each site"
-    );
+    SiteSource::ensure_distinct(&args.robots)?;
     if !args.enforce {
         terminal::note("only watching: nobody is refused until you add --enforce");
     }

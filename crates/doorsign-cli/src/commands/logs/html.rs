@@ -13,8 +13,7 @@ const MOST_CRAWLERS: usize = 40;
 const MOST_ROWS: usize = 15;
 
 pub(super) fn page(report: &LogReport, summary: &Summary, doubts: &[String]) -> Result<String> {
-    let (crawlers, tools) =
-        report.robots.split_at(report.robots.partition_point(|robot| !robot.is_tool));
+    let (crawlers, tools) = report.crawlers_and_tools();
     let days = || crawlers.iter().flat_map(|robot| &robot.days);
     // Days without a request take no room, so that one stray date cannot flatten the rest.
     let axis = &Vec::from_iter(days().map(|day| day.start).collect::<BTreeSet<_>>());

@@ -11,7 +11,6 @@ mod tables;
 mod text;
 mod verdict;
 
-use std::collections::HashSet;
 use std::path::PathBuf;
 use std::time::SystemTime;
 
@@ -92,11 +91,7 @@ pub fn run(args: &Args) -> Result<Status> {
         "the report would overwrite an input"
     );
 
-    let mut named = HashSet::new();
-    ensure!(
-        args.robots.iter().all(|site| named.insert(&site.host)),
-        "two files are for the same host; write --robots HOST=SOURCE for each site"
-    );
+    SiteSource::ensure_distinct(&args.robots)?;
     let (mut files, mut hosts, mut outages) = (Vec::new(), args.host.clone(), Vec::new());
     for site in &args.robots {
         let read = SiteRules::read(args, site)?;

@@ -29,8 +29,7 @@ pub(super) fn print(report: &LogReport, summary: &Summary, only: Option<By>) -> 
 
 fn overview(out: &mut Stdout, report: &LogReport, summary: &Summary) -> io::Result<()> {
     summary.verdict.iter().try_for_each(|line| writeln!(out, "{}", safe(line)))?;
-    let (crawlers, tools) =
-        report.robots.split_at(report.robots.partition_point(|robot| !robot.is_tool));
+    let (crawlers, tools) = report.crawlers_and_tools();
     if !crawlers.is_empty() {
         writeln!(out, "\n{}", Styled(HEADING, "Crawlers, the costliest first"))?;
         robots(out, &crawlers[..crawlers.len().min(MOST_ROBOTS)], summary.has_file, false)?;
