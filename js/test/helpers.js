@@ -1,6 +1,6 @@
 import { appendFileSync, existsSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
-import { join } from "node:path";
+import { delimiter, join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 export const root = fileURLToPath(new URL("../..", import.meta.url));
@@ -10,6 +10,13 @@ export const AGENT = "ExampleBot/1.0 (+https://example.org/bot)";
 export const SLACK = 60;
 /** The command, as `cargo test` leaves it. */
 export const COMMAND = join(root, "target/debug/doorsign");
+
+export const CHROMIUM = {
+  executablePath: process.env.PATH.split(delimiter)
+    .map((folder) => join(folder, "chromium"))
+    .find(existsSync),
+  args: ["--disable-background-networking", "--disable-component-update"],
+};
 
 /** Whether `path` exists. If not, the test is skipped, and `./test` says so. */
 export function has(test, path, what) {

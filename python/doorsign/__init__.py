@@ -7,6 +7,7 @@ from doorsign._page import page
 from doorsign._results import (
     Change,
     Decision,
+    Fetched,
     Finding,
     Link,
     Page,
@@ -22,6 +23,7 @@ __all__ = [
     "AsyncGate",
     "Change",
     "Decision",
+    "Fetched",
     "Filter",
     "Finding",
     "Gate",

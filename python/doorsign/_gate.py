@@ -8,12 +8,13 @@ from collections.abc import AsyncIterator, Callable, Coroutine, Generator, Itera
 from dataclasses import KW_ONLY, dataclass, field, fields
 from datetime import datetime
 from functools import wraps
-from typing import Any, ClassVar, ParamSpec, TypeVar
+from typing import Any, ClassVar, ParamSpec, TypeVar, cast
 
 from doorsign import _core, _tasks, _wrap
 from doorsign._page import Headers, header_pairs
-from doorsign._results import Decision, Page, SitemapEntry
+from doorsign._results import Decision, Fetched, Page, Refused, SitemapEntry
 from doorsign._routes import Route, Routes, Transport, by_transport, quietly
+from doorsign._wrap._hop import user_agent
 
 Client = TypeVar("Client")
 Arguments = ParamSpec("Arguments")
@@ -43,6 +44,9 @@ class Settings:
     max_retry_after: float = 24 * 3600
     proxy: str | None = field(default=None, repr=False)
     transport: Transport | None = None
+    # An Ed25519 key in PEM or JWK, or the path of its file.
+    signing_key: Text | os.PathLike[str] | None = field(default=None, repr=False)
+    signature_agent: str | None = None
 
 
 def _retry_header(value: Text | float | None) -> list[tuple[Text, Text]]:
@@ -131,6 +135,9 @@ class _Gate(Settings):
         if self.transport and self.proxy:
             raise ValueError("give a proxy or a transport, not both")
         self._routes = Routes()
+        if self.signing_key is not None:
+            key = os.fsdecode(self.signing_key)
+            self.signing_key = key if _core.is_key_text(key) else os.path.abspath(key)
         given = {each.name: getattr(self, each.name) for each in fields(Settings)}
         self._given: dict[str, Any] = {
             name: dict(value) if isinstance(value, Mapping) else value
@@ -152,11 +159,13 @@ class _Gate(Settings):
             route = by_transport(transport, self._is_async)
         elif not self._given.get("proxy") and isinstance(url, str | bytes):
             route = self._routes.of_page(url) if is_page else self._routes.of_site(url)
-        if route is None:
+        if route is None or (route.is_gone and route.is_gone()):
             return self._native, None
         return route.drive(self._native), quietly(route, self._is_async).send
 
     def __getstate__(self) -> dict[str, Any]:
+        if _core.is_key_text(self._given["signing_key"] or ""):
+            raise TypeError("a pickle must not hold the signing key; give the Gate its file's path")
         return self._given
 
     def __setstate__(self, given: dict[str, Any]) -> None:
@@ -177,6 +186,20 @@ class _Gate(Settings):
     ) -> Page:
         agent, lines = self._given["agent"] or self._given["user_agent"], header_pairs(headers)
         return _core.page(body, agent, list(lines), url, None, None, at, links, terms)
+
+    def _fetched(self, url: str, outcome: _core._Outcome) -> Fetched:
+        if isinstance(outcome, Refused):
+            told = f"{url} was not fetched. {outcome.explanation}"
+            return Fetched(url=url, refusal=told, decision=outcome.decision)
+        if isinstance(outcome, str):
+            return Fetched(url=url, refusal=f"{url} was not fetched: {outcome}.")
+        status, headers, body, terms = outcome
+        page = self._page(terms, url, body, headers, None, True)
+        return Fetched(url=url, status=status, headers=headers, body=body, page=page)
+
+    def signature_headers(self, url: Text) -> dict[str, str]:
+        """The Web Bot Auth headers for a request that is sent now, once it has its permit."""
+        return dict(self._native.signature(url))
 
     def report(self, url: Text, status: int, retry_after: Text | float | None = None) -> None:
         """Like `Permit.report`, for the oldest permit for this URL. It does not wait."""
@@ -200,6 +223,17 @@ class Gate(_Gate):
         """A permit if the request may start now. Else `Refused`, whose decision says when."""
         native, send = self._way(url)
         return Permit(_tasks.run(native.try_acquire(url, self._given["hold"]), send))
+
+    def fetch_page(
+        self, url: Text, *, timeout: float = 30, allow_private: bool = False, tdmrep: bool = False
+    ) -> Fetched:
+        """One page, within `timeout` seconds in all, or else a refusal to show to a person.
+
+        `tdmrep=True` also waits for tdmrep.json, without which `page.train` is false.
+        """
+        native, send = self._way(url)
+        task = native.fetch_within(url, timeout, allow_private, tdmrep)
+        return self._fetched(*_tasks.run(task, send and _tasks.in_background(send)))
 
     def wrap(self, client: Client) -> Client:
         """Make a `requests.Session` or an `httpx.Client` polite, and return it.
@@ -267,6 +301,33 @@ class AsyncGate(_Gate):
         native, send = self._way(url)
         task = native.try_acquire(url, self._given["hold"])
         return Permit(await _tasks.run_async(task, send), self._end)
+
+    async def fetch_page(
+        self, url: Text, *, timeout: float = 30, allow_private: bool = False, tdmrep: bool = False
+    ) -> Fetched:
+        """One page, within `timeout` seconds in all, or else a refusal to show to a person.
+
+        `tdmrep=True` also waits for tdmrep.json, without which `page.train` is false.
+        """
+        native, send = self._way(url)
+        task = native.fetch_within(url, timeout, allow_private, tdmrep)
+        with _tasks.in_background_async(send) as start:
+            last, outcome = await _tasks.run_async(task, start)
+        return await asyncio.to_thread(self._fetched, last, outcome)
+
+    async def wrap_browser(self, context: Client) -> Client:
+        """Make a Playwright `BrowserContext` polite, and return it.
+
+        Every navigation and redirect hop waits its turn, and a page's resources are checked.
+        """
+        from doorsign import _browser
+
+        transport, proxy = self._given["transport"], self._given["proxy"]
+        robot = _browser.Robot(self._native, user_agent(self), self.timeout, self._routes)
+        if transport or proxy:
+            robot.own_route = lambda: by_transport(transport, True) if transport else None
+        await _browser.wrap(cast(Any, context), robot)
+        return context
 
     def wrap(self, client: Client) -> Client:
         """Make an `httpx.AsyncClient` or an `aiohttp.ClientSession` polite, and return it.

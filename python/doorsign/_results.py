@@ -62,10 +62,14 @@ class Refused(Exception):
     def __reduce__(self) -> tuple[Any, ...]:
         return Refused, (self.url, self.decision, self.failure)
 
-    def __str__(self) -> str:
+    @property
+    def explanation(self) -> str:
+        """Why, by whose rules, and when to come back."""
         decision = self.decision
-        text = _core.refusal(decision.cause, decision.reason, decision.group, decision.opens_at)
-        return f"{decision.verdict}: {self.url}: {text}"
+        return _core.refusal(decision.cause, decision.reason, decision.group, decision.opens_at)
+
+    def __str__(self) -> str:
+        return f"{self.decision.verdict}: {self.url}: {self.explanation}"
 
 
 class Window(NamedTuple):
@@ -155,6 +159,24 @@ class Page:
         fields["decided_by"] = {name: Source(**by) for name, by in fields["decided_by"].items()}
         fields["links"] = [Link(**link) for link in fields["links"]]
         return cls(**fields)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Fetched:
+    """What `fetch_page` gave. It is true if there is a response, whatever its status."""
+
+    # After any redirects. With a refusal, it is the URL to ask for later.
+    url: str
+    # Why there is no response, in sentences for a person, and the Gate's decision if it refused.
+    refusal: str | None = None
+    decision: Decision | None = None
+    status: int | None = None
+    headers: list[tuple[str, str]] = field(default_factory=list, repr=False)
+    body: bytes = field(default=b"", repr=False)
+    page: Page | None = None
+
+    def __bool__(self) -> bool:
+        return self.refusal is None
 
 
 class _Flat:

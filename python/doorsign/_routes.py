@@ -43,6 +43,11 @@ class Route:
     headers: list[tuple[Text, Text]] = field(default_factory=list)
     # Names a way of signing in that the headers do not show.
     signer: str | None = None
+    # Whether its client has closed, and hid no proxy, so that the Gate may fetch by itself again.
+    is_gone: Callable[[], bool] | None = None
+
+    def signed_in(self, headers: list[tuple[Text, Text]], signer: str | None) -> Route:
+        return replace(self, headers=headers, signer=signer)
 
     def drive(self, gate: _core.NativeGate, after: str | None = None) -> _core.NativeGate:
         return gate.driven(
@@ -55,6 +60,10 @@ def origin_of(url: Text) -> tuple[str, str]:
         parts = urlsplit(url if isinstance(url, str) else url.decode())
         return parts.scheme, parts.netloc.rpartition("@")[2].lower()
     return "", ""
+
+
+def host_of(url: str) -> str:
+    return origin_of(url)[1].partition(":")[0]
 
 
 class Routes:

@@ -108,6 +108,26 @@ async def run_async(task: _core.Task[T], send: SendAsync | None = None) -> T:
             await send(step)
 
 
+def in_background(send: Send) -> Send:
+    """So that a task can end at its deadline, however long a client takes."""
+    return lambda exchange: threading.Thread(target=send, args=[exchange], daemon=True).start()
+
+
+@contextmanager
+def in_background_async(send: SendAsync) -> Iterator[SendAsync]:
+    """The same for asyncio. What is still under way is cancelled at the end."""
+    running: list[asyncio.Future[None]] = []
+
+    async def start(exchange: _core.Exchange) -> None:
+        running.append(asyncio.ensure_future(send(exchange)))
+
+    try:
+        yield start
+    finally:
+        for each in running:
+            each.cancel()
+
+
 def finish(task: _core.Task[object] | None) -> None:
     """Waits for a report, which goes on even if the wait is interrupted."""
     if task:

@@ -1,5 +1,6 @@
 import os
 import shutil
+import subprocess
 import sys
 import threading
 import time
@@ -116,3 +117,10 @@ def valkey(request):
     server = fleet.Valkey(*getattr(request, "param", []))
     yield server
     server.stop()
+
+
+@pytest.fixture(scope="session")
+def signing_key(tmp_path_factory):
+    path = str(tmp_path_factory.mktemp("key") / "key.pem")
+    subprocess.run([sys.executable, "-m", "doorsign", "key", "new", "-o", path], check=True)
+    return path

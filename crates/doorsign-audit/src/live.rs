@@ -6,7 +6,8 @@ use doorsign::Verdict;
 use doorsign_gate::Target;
 use doorsign_net::{Crawl, CrawlEvent, Error, FetchError, Gate, Outcome, Sitemaps, Visit};
 use doorsign_page::MAX_PAGE_BYTES;
-use doorsign_sitemap::{SitemapItem, SitemapProblem};
+use doorsign_sitemap::SitemapItem;
+use http::HeaderMap;
 
 use crate::{Audit, Fate, is_action};
 
@@ -32,16 +33,23 @@ pub struct LiveAudit<'a> {
     audit: &'a mut Audit,
     /// The origins whose robots.txt the audit has.
     entered: HashSet<String>,
+    headers: HeaderMap,
 }
 
 async fn is_disallowed(gate: &Gate, url: &Target) -> bool {
-    gate.check(&url.with_password()).await.verdict() == Verdict::Disallow
+    gate.check_target(url).await.verdict() == Verdict::Disallow
 }
 
 impl<'a> LiveAudit<'a> {
     /// Fetches for `audit` through `gate`.
     pub fn new(gate: &'a Gate, audit: &'a mut Audit) -> Self {
-        Self { gate, audit, entered: HashSet::new() }
+        Self { gate, audit, entered: HashSet::new(), headers: HeaderMap::new() }
+    }
+
+    /// Sends these headers to the start URL's origin, as [`Crawl::headers`] does.
+    #[must_use]
+    pub fn headers(self, headers: &HeaderMap) -> Self {
+        Self { headers: headers.clone(), ..self }
     }
 
     /// Reads the robots.txt, and gives the crawl whose events are to be [observed](Self::observe).
@@ -50,24 +58,27 @@ impl<'a> LiveAudit<'a> {
     /// # Errors
     /// If an excluded pattern starts with neither `/` nor `*`.
     pub async fn crawl(&mut self) -> Result<Crawl, Error> {
-        let mut crawl = Crawl::new(self.gate, [self.audit.start.with_password()])?;
+        let mut crawl =
+            Crawl::new(self.gate, [self.audit.start.with_password()])?.headers(&self.headers);
         for pattern in &self.audit.excluded {
             crawl = crawl.exclude(pattern.as_str())?;
         }
-        self.enter(&self.audit.start.clone()).await;
+        self.enter(&self.audit.start.clone().with_headers(&self.headers)).await;
         Ok(crawl.sitemaps(self.audit.sitemaps_left.is_empty()))
     }
 
     /// A URL of the crawl, which is reported without its password.
     fn target(&self, url: &str) -> Option<Target> {
-        Some(Target::parse(url).ok()?.with_authorization(None).signed_in_like(&self.audit.start))
+        let start = &self.audit.start;
+        let target = Target::parse(url).ok()?.with_authorization(None).signed_in_like(start);
+        let is_home =
+            start.secured().iter().chain([start]).any(|home| home.origin() == target.origin());
+        Some(if is_home { target.with_headers(&self.headers) } else { target })
     }
 
     async fn enter(&mut self, url: &Target) {
-        if self.entered.insert(url.origin().to_owned())
-            && let Ok(file) = self.gate.robots_file(&url.with_password()).await
-        {
-            self.audit.add_robots_txt(url, &file);
+        if self.entered.insert(url.origin().to_owned()) {
+            self.audit.add_robots_txt(url, &*self.gate.robots_file_of(url).await);
         }
     }
 
@@ -125,7 +136,7 @@ impl<'a> LiveAudit<'a> {
             let is_wanted = self.audit.is_left(&url) && !is_action(&url);
             let Some(target) = self.target(&url).filter(|_| is_wanted) else { continue };
             self.enter(&target).await;
-            match gate.fetch_hop(&target.with_password(), MAX_PAGE_BYTES).await {
+            match gate.fetch_hop_of(&target, MAX_PAGE_BYTES).await {
                 Ok(response) => self.audit.add_response(&target, &response, self.gate.now()),
                 Err(FetchError::Refused(answer)) if answer.verdict() == Verdict::Disallow => {
                     continue;
@@ -147,9 +158,7 @@ impl<'a> LiveAudit<'a> {
             return;
         }
         let mut sitemaps = Sitemaps::new(gate);
-        if let Err(error) = sitemaps.add(&target.with_password()).await {
-            self.audit.add_sitemap_problem(&SitemapProblem::new(error).at(url));
-        }
+        sitemaps.add_target(target).await;
         while let Some(item) = sitemaps.next().await {
             match item {
                 SitemapItem::Page(entry) => {

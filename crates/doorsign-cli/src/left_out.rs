@@ -13,6 +13,7 @@ const COMMANDS: &[(&str, &str, bool)] = &[
     ("guard", "serve", cfg!(feature = "serve")),
     ("host", "fetch", cfg!(feature = "fetch")),
     ("index", "index", cfg!(feature = "index")),
+    ("key", "fetch", cfg!(feature = "fetch")),
     ("serve", "serve", cfg!(feature = "serve")),
     ("watch", "fetch", cfg!(feature = "fetch")),
 ];

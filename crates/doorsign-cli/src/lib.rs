@@ -71,6 +71,8 @@ enum Command {
     Serve(commands::serve::Args),
     #[cfg(feature = "fetch")]
     Host(commands::host::Args),
+    #[cfg(feature = "fetch")]
+    Key(commands::key::Args),
     Completions(commands::completions::Args),
 }
 
@@ -120,6 +122,8 @@ fn dispatch(command: Command) -> anyhow::Result<Status> {
         Command::Serve(args) => commands::serve::run(&args),
         #[cfg(feature = "fetch")]
         Command::Host(args) => commands::host::run(&args),
+        #[cfg(feature = "fetch")]
+        Command::Key(args) => commands::key::run(&args),
         Command::Completions(args) => commands::completions::run(&args),
     }
 }

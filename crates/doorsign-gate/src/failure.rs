@@ -43,6 +43,24 @@ pub enum FailureKind {
     Other,
 }
 
+impl FailureKind {
+    /// What a browser's error code, such as `net::ERR_NAME_NOT_RESOLVED`, stands for.
+    pub fn of_browser(code: &str) -> Self {
+        let kinds = [
+            ("PROXY SOCKS", Self::Proxy),
+            ("INSUFFICIENT_RESOURCES INTERNET_DISCONNECTED NETWORK_CHANGED OFFLINE", Self::Local),
+            ("NAME_NOT_RESOLVED UNKNOWN_HOST", Self::Dns),
+            ("CONNECTION_REFUSED UNREACHABLE TUNNEL", Self::Connect),
+            ("CERT SSL SEC_ERROR", Self::Tls),
+            ("TIMED_OUT TIMEOUT", Self::Timeout),
+            ("DECODING CONTENT_ENCODING", Self::Coding),
+        ];
+        let found =
+            kinds.iter().find(|(words, _)| words.split(' ').any(|word| code.contains(word)));
+        found.map_or(Self::CutOff, |(_, kind)| *kind)
+    }
+}
+
 /// Why a request gave no usable response. It displays as a clause, and never holds a password.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(Serialize, Deserialize))]

@@ -34,6 +34,7 @@ mod page;
 mod redirects;
 mod response;
 mod robots_file;
+mod signature;
 mod status;
 mod store;
 mod stored;
@@ -53,6 +54,10 @@ pub use page::{PageAnswer, SiteTerms};
 pub use redirects::{Redirects, Rewrite};
 pub use response::{Ending, MOST_REDIRECTS, Request, Response, redirect};
 pub use robots_file::RobotsFile;
+pub use signature::{
+    DIRECTORY_PATH, DIRECTORY_TYPE, SIGNATURE_LIFE, SignatureAgent, SigningError, Unsigned,
+    may_sign, thumbprint_input,
+};
 pub use status::{Step, hiding_status};
 pub use store::{Host, PaceChange, Store, StoreError};
 pub use target::{InvalidUrl, Target, as_typed, without_password};

@@ -135,6 +135,11 @@ impl Target {
         self
     }
 
+    /// For an `http` URL, the root of the same host over `https`.
+    pub fn secured(&self) -> Option<Self> {
+        Self::parse(format!("https://{}", self.origin().strip_prefix("http://")?)).ok()
+    }
+
     /// Sets the `Authorization` header that stands for the URL's user and password.
     #[must_use]
     pub fn with_authorization(self, authorization: Option<HeaderValue>) -> Self {

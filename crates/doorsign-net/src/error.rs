@@ -34,6 +34,12 @@ pub enum Error {
     /// The store cannot be used at present.
     #[error("the store is unavailable: {0}")]
     Unavailable(#[from] crate::StoreError),
+    /// The signing key or the signature agent is missing or malformed.
+    #[error(transparent)]
+    Signing(#[from] doorsign_gate::SigningError),
+    /// The signing key's file cannot be read.
+    #[error("cannot read the signing key's file: {0}")]
+    KeyFile(std::io::Error),
     /// The text is no pattern in the syntax of robots.txt.
     #[error("{0:?} is no pattern; start it with / or *, as in robots.txt")]
     Pattern(String),

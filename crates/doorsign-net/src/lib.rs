@@ -19,6 +19,7 @@ mod error;
 mod gate;
 mod http;
 mod queue;
+mod signing;
 mod sitemaps;
 pub mod store;
 
@@ -33,7 +34,8 @@ pub use doorsign_gate::{
 };
 pub use doorsign_sitemap::{SitemapEntry, SitemapItem, SitemapProblem};
 pub use error::{Error, FetchError};
-pub use gate::{Event, Gate, GateBuilder, Permit, SiteRules, Transfer};
+pub use gate::{Event, Fetched, Gate, GateBuilder, Permit, SiteRules, Transfer};
+pub use signing::{KeyDirectory, SigningKey};
 pub use sitemaps::Sitemaps;
 /// The versions that [`Gate::wrap`] takes and returns.
 pub use {reqwest, reqwest_middleware};

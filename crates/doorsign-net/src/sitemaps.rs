@@ -6,6 +6,7 @@ use std::io::{Cursor, Read};
 use doorsign::Robots;
 use doorsign_gate::{Target, without_password};
 use doorsign_sitemap::{MAX_SITEMAP_BYTES, SitemapReader};
+use http::HeaderMap;
 
 use crate::{Ending, Error, FetchError, Gate, SitemapItem, SitemapProblem, error};
 
@@ -61,6 +62,9 @@ pub struct Sitemaps {
     current: Option<Current>,
     problems: VecDeque<SitemapItem>,
     follow_indexes: bool,
+    headers: HeaderMap,
+    /// The origins that get those headers.
+    homes: HashSet<String>,
 }
 
 impl Sitemaps {
@@ -73,6 +77,8 @@ impl Sitemaps {
             current: None,
             problems: VecDeque::new(),
             follow_indexes: true,
+            headers: HeaderMap::new(),
+            homes: HashSet::new(),
         }
     }
 
@@ -82,19 +88,33 @@ impl Sitemaps {
         Self { follow_indexes, ..self }
     }
 
+    /// Sends these headers to the origins of the URLs that are [added](Self::add), and to their hosts
+    /// over https. They are treated like a password.
+    #[must_use]
+    pub fn headers(self, headers: &HeaderMap) -> Self {
+        Self { headers: headers.clone(), ..self }
+    }
+
     /// Adds a sitemap. The URL of a site or of its robots.txt adds the sitemaps that this names, or
     /// else the site's `/sitemap.xml`.
     ///
     /// # Errors
     /// If `url` is not an `http` or `https` URL.
     pub async fn add(&mut self, url: &str) -> Result<(), Error> {
-        let target = error::target(url)?;
+        self.add_target(error::target(url)?).await;
+        Ok(())
+    }
+
+    /// The same for a URL with [credentials](Target::signed_in_by).
+    pub async fn add_target(&mut self, target: Target) {
+        let target = target.with_headers(&self.headers);
+        self.homes
+            .extend(target.secured().iter().chain([&target]).map(|home| home.origin().into()));
         if matches!(target.url().path(), "/" | "/robots.txt") && target.url().query().is_none() {
             self.add_site(&target, Reason::Guessed).await;
         } else {
             self.queue(Pending { target, depth: 0, from_public: false, reason: Reason::Named });
         }
-        Ok(())
     }
 
     /// Adds those that the site's robots.txt names, or else its `/sitemap.xml` for this reason.
@@ -141,7 +161,10 @@ impl Sitemaps {
         Self { current: Some(current), ..Self::new(gate) }
     }
 
-    fn queue(&mut self, pending: Pending) {
+    fn queue(&mut self, mut pending: Pending) {
+        if self.homes.contains(pending.target.origin()) {
+            pending.target = pending.target.with_headers(&self.headers);
+        }
         if self.seen.len() > MOST_SITEMAPS || !self.seen.insert(pending.target.to_string()) {
             return;
         }

@@ -63,6 +63,12 @@ pub fn header_map(lines: &[(Object<'_>, Object<'_>)]) -> PyResult<HeaderMap> {
     Ok(headers)
 }
 
+/// As Latin-1, which is how Python's clients take bytes in a header.
+pub fn header_lines(headers: &HeaderMap) -> Vec<(String, String)> {
+    let text = |value: &HeaderValue| value.as_bytes().iter().copied().map(char::from).collect();
+    headers.iter().map(|(name, value)| (name.to_string(), text(value))).collect()
+}
+
 fn response(url: Url, status: u16, headers: HeaderMap, body: &[u8], limit: usize) -> Response {
     let mut response =
         Response::new(url, status, headers, body[..body.len().min(limit + 1)].to_vec());
@@ -95,11 +101,9 @@ impl Exchange {
         self.request.url.as_str()
     }
 
-    /// As Latin-1, which is how Python's clients take bytes in a header.
     #[getter]
-    fn headers(&self) -> Vec<(&str, String)> {
-        let text = |value: &HeaderValue| value.as_bytes().iter().copied().map(char::from).collect();
-        self.request.headers.iter().map(|(name, value)| (name.as_str(), text(value))).collect()
+    fn headers(&self) -> Vec<(String, String)> {
+        header_lines(&self.request.headers)
     }
 
     /// Reading may stop once the body is longer than this.

@@ -5,14 +5,17 @@ use std::time::SystemTime;
 
 use doorsign::Dialect;
 use doorsign_gate::{Download, Patience, Site, Target, without_password};
-use doorsign_net::{Answer, Failure, Gate, Permit, RobotsFile, SiteTerms, SitemapItem, Sitemaps};
+use doorsign_net::{
+    Answer, Failure, FetchError, Fetched, Gate, Permit, RobotsFile, SiteTerms, SitemapItem,
+    Sitemaps,
+};
 use http::HeaderMap;
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use tokio::sync::{Semaphore, SemaphorePermit};
 
 use crate::convert::{self, Object, bytes, seconds, value_error};
-use crate::exchange::{ByCaller, Lines, header_map, leads_to_private};
+use crate::exchange::{ByCaller, Lines, header_lines, header_map, leads_to_private};
 use crate::permit::{NativePermit, answer_of};
 use crate::process::Local;
 use crate::settings::Settings;
@@ -153,6 +156,17 @@ impl NativeGate {
         })
     }
 
+    /// The decision if it allows the URL, and else a `Refused`.
+    fn require(&self, url: &Object<'_>) -> PyResult<Task> {
+        self.start(url, |asked| async move {
+            let answer = asked.check().await;
+            Box::new(move |py: Python<'_>| match answer.allowed() {
+                true => convert::decision(py, &answer, asked.url.as_bytes())?.into_py_any(py),
+                false => Err(convert::refusal(py, &answer, &asked.url)),
+            }) as Message
+        })
+    }
+
     /// The text that is in force, which is `None` while the file is unreachable.
     fn robots_txt(&self, url: &Object<'_>) -> PyResult<Task> {
         self.start(url, |asked| async move {
@@ -197,6 +211,40 @@ impl NativeGate {
         })
     }
 
+    /// The Web Bot Auth headers for a request that is sent now.
+    fn signature(&self, url: &Object<'_>) -> PyResult<Vec<(String, String)>> {
+        let Ok(url) = convert::text(url, "url")?.parse() else { return Ok(Vec::new()) };
+        Ok(header_lines(&self.gate.get()?.signature_headers(&url)))
+    }
+
+    /// The last URL, and the status, headers, body and terms, or a `Refused`, or a failure's text.
+    fn fetch_within(
+        &self,
+        url: &Object<'_>,
+        limit: f64,
+        allow_private: bool,
+        with_tdmrep: bool,
+    ) -> PyResult<Task> {
+        let limit = seconds(limit, "timeout")?;
+        self.start(url, |Asked { gate, url, .. }| async move {
+            let gate = if allow_private { gate } else { gate.public_only() };
+            let Fetched { url, result, .. } = gate.fetch_within(&url, limit, with_tdmrep).await;
+            Box::new(move |py: Python<'_>| {
+                let outcome = match result {
+                    Ok((response, terms)) => {
+                        let headers = header_lines(&response.headers);
+                        (response.status, headers, response.body, Terms(terms)).into_py_any(py)
+                    }
+                    Err(FetchError::Refused(answer)) => {
+                        convert::refusal(py, &answer, &url).into_py_any(py)
+                    }
+                    Err(failure) => failure.to_string().into_py_any(py),
+                };
+                (url, outcome?).into_py_any(py)
+            }) as Message
+        })
+    }
+
     /// A task that yields, for each step that is asked of the walk, a page or `True`; at last `None`.
     fn sitemaps(&self, url: &Object<'_>) -> PyResult<(Task, SitemapWalk)> {
         let wanted = Arc::new(Semaphore::new(0));
@@ -237,6 +285,18 @@ pub fn bears(
     let span = |span: f64| seconds(span.min(f64::from(u32::MAX)), "a wait");
     let patience = Patience { max_wait: span(max_wait)?, waited: span(waited)?, may_recover };
     Ok(patience.bears(cause.parse().map_err(value_error)?, span(wait)?))
+}
+
+/// Whether a `signing_key` is a key itself, and not the path of one.
+#[pyfunction]
+pub fn is_key_text(key: &str) -> bool {
+    doorsign_net::SigningKey::is_text(key)
+}
+
+/// The kind of failure that a browser's error code stands for.
+#[pyfunction]
+pub fn browser_failure<'py>(py: Python<'py>, code: &str) -> PyResult<Object<'py>> {
+    Ok(pythonize::pythonize(py, &doorsign_gate::FailureKind::of_browser(code))?)
 }
 
 /// What to tell a caller who is refused.

@@ -27,7 +27,9 @@ mod _core {
     #[pymodule_export]
     use crate::exchange::{Exchange, read_answer};
     #[pymodule_export]
-    use crate::gate::{NativeGate, SitemapWalk, Terms, bears, refusal};
+    use crate::gate::{
+        NativeGate, SitemapWalk, Terms, bears, browser_failure, is_key_text, refusal,
+    };
     #[pymodule_export]
     use crate::permit::NativePermit;
     #[pymodule_export]

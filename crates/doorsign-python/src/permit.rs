@@ -39,6 +39,12 @@ impl NativePermit {
         Self { held: Local::new(Arc::new(Mutex::new(held))), interval }
     }
 
+    /// The permit, unless it has been reported.
+    fn take_started(&self, ago: Option<f64>) -> PyResult<Option<Permit>> {
+        let ago = ago.map(|ago| seconds(ago, "started_ago")).transpose()?;
+        Ok(self.take().permit.map(|permit| ago.into_iter().fold(permit, Permit::started_ago)))
+    }
+
     /// Nothing if it has ended, or is the parent process's.
     fn take(&self) -> Held {
         self.held.get().map(|held| std::mem::take(&mut *lock(held))).unwrap_or_default()
@@ -67,21 +73,21 @@ impl NativePermit {
         started_ago: Option<f64>,
     ) -> PyResult<Option<Task>> {
         let (status, headers) = answer_of(status, &headers)?;
-        let started_ago = started_ago.map(|ago| seconds(ago, "started_ago")).transpose()?;
-        let Some(permit) = self.take().permit else { return Ok(None) };
-        let permit = started_ago.into_iter().fold(permit, Permit::started_ago);
+        let Some(permit) = self.take_started(started_ago)? else { return Ok(None) };
         start(py, async move { permit.report_headers(status, &headers).await })
     }
 
     /// Takes a response's head. If a page follows, the permit lasts until it is released.
+    #[pyo3(signature = (status, headers, started_ago = None))]
     fn report_head(
         &self,
         py: Python<'_>,
         status: i64,
         headers: Lines<'_>,
+        started_ago: Option<f64>,
     ) -> PyResult<Option<Task>> {
         let (status, headers) = answer_of(status, &headers)?;
-        let Some(permit) = self.take().permit else { return Ok(None) };
+        let Some(permit) = self.take_started(started_ago)? else { return Ok(None) };
         let held = self.held.get()?.clone();
         start(py, async move {
             let transfer = permit.report_head(status, &headers).await;

@@ -26,6 +26,8 @@ pub struct Settings<'py> {
     override_pace: HashMap<String, f64>,
     override_concurrency: HashMap<String, i64>,
     max_retry_after: f64,
+    signing_key: Option<std::ffi::OsString>,
+    signature_agent: Option<String>,
 }
 
 impl Settings<'_> {
@@ -56,6 +58,10 @@ impl Settings<'_> {
         }
         if let Some(proxy) = &self.proxy {
             builder = builder.proxy(proxy);
+        }
+        builder = self.signing_key.iter().fold(builder, GateBuilder::signing_key);
+        if let Some(agent) = &self.signature_agent {
+            builder = builder.signature_agent(agent);
         }
         if let Some(delay) = self.delay {
             builder = builder.delay(seconds(delay, "delay")?);

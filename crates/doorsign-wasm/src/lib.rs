@@ -10,6 +10,7 @@ pub mod files;
 pub mod pages;
 mod recent;
 pub mod rules;
+pub mod signing;
 pub mod turns;
 
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
@@ -60,7 +61,6 @@ fn millis(span: Duration) -> u64 {
 }
 
 /// Header lines as `fetch` has them, with a character for each byte.
-/// Headers, as names and values.
 pub type Lines = Vec<(String, String)>;
 
 fn header_map(lines: &Lines) -> HeaderMap {

@@ -10,7 +10,8 @@ interface Dns {
 const dns = (): Dns | undefined =>
   Reflect.get(globalThis, "process")?.getBuiltinModule?.("node:dns")?.promises;
 
-async function isPrivate(url: string, route?: Route): Promise<boolean> {
+/** @internal */
+export async function isPrivate(url: string, route?: Route): Promise<boolean> {
   if (engine.ask<boolean>({ plainlyPrivate: url })[0]) return true;
   if (route?.isProxied) return false;
   const name = new URL(url).hostname;
@@ -26,5 +27,8 @@ export async function leadsInside(from: string, to: string, route?: Route): Prom
   if (new URL(from).hostname === new URL(to).hostname) return false;
   return (await isPrivate(to, route)) && !(await isPrivate(from, route));
 }
+
+/** A public site has led to a private address. */
+export class Inside extends Error {}
 
 export const PRIVATE_ADDRESS = "the address is a private one, which is refused";

@@ -33,6 +33,8 @@ export interface Route {
   fetch: Fetch;
   /** Then no name is looked up, since that would tell the site's DNS who we are. */
   isProxied: boolean;
+  /** Whether its client has closed, and hid no proxy, so that the Gate may fetch by itself again. */
+  isGone?(): boolean;
 }
 
 /** `headers` are those of the request, whose credentials may get another robots.txt. */

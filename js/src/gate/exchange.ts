@@ -28,8 +28,9 @@ const KINDS: [RegExp, string][] = [
 ];
 
 /** Only codes are told, since an error's own text may quote a proxy's password. */
-function explain(error: unknown, isProxied?: boolean): [string, string] {
-  const { code, cause, name, message } = Object(error);
+export function explain(error: unknown, isProxied?: boolean): [string, string] {
+  const { code, cause, name, message, failure } = Object(error);
+  if (Array.isArray(failure)) return failure as [string, string];
   // Impit has no codes.
   const inText = /ConnectionRefused/.test(message) ? "ECONNREFUSED" : undefined;
   const told = String(cause?.code ?? inText ?? code ?? name);
@@ -42,17 +43,44 @@ function explain(error: unknown, isProxied?: boolean): [string, string] {
   return [isOurs ? "local" : kind, `the request failed with ${told}`];
 }
 
+function joined(chunks: Uint8Array[]): Uint8Array {
+  const body = new Uint8Array(chunks.reduce((sum, { length }) => sum + length, 0));
+  chunks.reduce((place, chunk) => {
+    body.set(chunk, place);
+    return place + chunk.length;
+  }, 0);
+  return body;
+}
+
+/**
+ * A longer body gives one byte more than `limit`. After an error, `chunks` has what had come.
+ * @internal
+ */
+export async function readUpTo(
+  response: Response,
+  limit: number,
+  signal: AbortSignal,
+  chunks: Uint8Array[] = [],
+): Promise<Uint8Array> {
+  const reader = response.body?.getReader();
+  for (let length = 0; reader && length <= limit; ) {
+    const { value } = await unlessAborted(reader.read(), signal);
+    if (!value) break;
+    chunks.push(value);
+    length += value.length;
+  }
+  return joined(chunks).subarray(0, limit + 1);
+}
+
 /** @internal */
 export async function exchange(
   wanted: Wanted,
   settings: Settings,
   route?: Route,
 ): Promise<[Hop, Uint8Array]> {
-  const [hop, chunks, stop]: [Hop, Uint8Array[], AbortController] = [
-    { status: 0, headers: [] },
-    [],
-    new AbortController(),
-  ];
+  const hop: Hop = { status: 0, headers: [] };
+  const chunks: Uint8Array[] = [];
+  const stop = new AbortController();
   const timer = setTimeout(() => stop.abort(), settings.timeout);
   // The platform would pass a gzip that was cut short for a whole one.
   const headers: Lines = [
@@ -60,9 +88,9 @@ export async function exchange(
     ["accept-encoding", "identity"],
     ...wanted.headers,
   ];
-  let length = 0;
   try {
     const { signal } = stop;
+    headers.push(...(await settings.signature(wanted.url, headers)));
     const response = await unlessAborted(
       (route ?? settings).fetch(wanted.url, { headers, redirect: "manual", signal }),
       signal,
@@ -72,25 +100,14 @@ export async function exchange(
       return [hop, new Uint8Array()];
     }
     Object.assign(hop, { status: response.status, headers: [...response.headers] });
-    const reader = response.body?.getReader();
-    while (reader && length <= wanted.limit) {
-      const { value } = await unlessAborted(reader.read(), signal);
-      if (!value) break;
-      chunks.push(value);
-      length += value.length;
-    }
+    return [hop, await readUpTo(response, wanted.limit, signal, chunks)];
   } catch (error) {
     hop.failure = stop.signal.aborted
       ? ["timeout", `it timed out after ${settings.timeout / 1000} s`]
       : explain(error, route?.isProxied);
+    return [hop, joined(chunks)];
   } finally {
     clearTimeout(timer);
     stop.abort();
   }
-  const body = new Uint8Array(length);
-  chunks.reduce((place, chunk) => {
-    body.set(chunk, place);
-    return place + chunk.length;
-  }, 0);
-  return [hop, body.subarray(0, wanted.limit + 1)];
 }

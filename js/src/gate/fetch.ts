@@ -2,9 +2,10 @@
 
 import { leadsInside, PRIVATE_ADDRESS } from "./addresses.js";
 import { endingWithBody } from "./body.js";
-import { engine, prepare, type Route } from "./engine.js";
+import { engine, prepare, type Route, type Target } from "./engine.js";
 import type { Hop } from "./exchange.js";
 import type { Gate } from "./gate.js";
+import type { Permit } from "./permit.js";
 
 /** The options by which Node, Bun, Deno and node-fetch choose a proxy or TLS settings. */
 const OF_ROUTE = ["dispatcher", "agent", "proxy", "tls", "unix", "client"];
@@ -53,6 +54,7 @@ export async function fetchInTurn(
   gate: Gate,
   input: unknown,
   given: RequestInit,
+  way: { route?: Route; wait?(target: Target): Promise<Permit> } = {},
 ): Promise<Response> {
   const first = input instanceof Request ? input.url : input;
   // These reach no site, and the platform's `fetch` has them.
@@ -61,18 +63,24 @@ export async function fetchInTurn(
   const [own, hops, route]: [Headers, Hop[], Route?] = [
     new Headers(init.headers),
     [],
-    routeOf(gate, init),
+    way.route ?? routeOf(gate, init),
   ];
   if (!own.has("user-agent")) own.set("user-agent", gate.settings.userAgent);
   for (let url = first; ; ) {
     const [target, headers] = [prepare(url, [...own], route), new Headers(own)];
     for (const [name, value] of target.credentials ?? []) headers.set(name, value);
 
-    const permit = await gate.wait(target, false, init.signal);
+    const permit = await (way.wait?.(target) ?? gate.wait(target, false, init.signal));
     let response: Response;
     try {
+      for (const line of await gate.settings.signature(target.url, [...headers]))
+        headers.set(...line);
       permit.start();
-      response = await gate.settings.fetch(target.url, { ...init, headers, redirect: "manual" });
+      response = await (way.route ?? gate.settings).fetch(target.url, {
+        ...init,
+        headers,
+        redirect: "manual",
+      });
       if (response.status === 0 || response.redirected) {
         throw new TypeError("fetch failed: it redirects, and this fetch does not show where to");
       }

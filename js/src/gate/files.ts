@@ -58,6 +58,10 @@ export class Files {
     return file;
   }
 
+  tdmrepAtHand(site: Target): File | undefined {
+    return this.#fresh(`tdmrep ${site.family ?? site.key}`);
+  }
+
   #fresh(key: string): File | undefined {
     const kept = this.#kept.get(key);
     return kept && Date.now() < kept.freshUntil ? this.#keep(key, kept) : undefined;

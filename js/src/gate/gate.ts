@@ -1,6 +1,8 @@
 import { address, type Body, settings, string } from "../arguments.js";
+import { wrapContext } from "../browser/wrap.js";
 import { type PageOptions, readPage, type Terms } from "../page.js";
 import { type Decision, decided, type Page } from "../results.js";
+import { type Fetched, type FetchPageOptions, fetchWithin } from "./deadline.js";
 import { prepare, type Target } from "./engine.js";
 import { fetchInTurn } from "./fetch.js";
 import { Files } from "./files.js";
@@ -46,6 +48,7 @@ export class Gate {
   /** The caller may leave, but a permit that is granted meanwhile must still be ended. */
   async #ask(target: Target, asking: Asking, signal?: AbortSignal | null): Promise<Turn> {
     signal?.throwIfAborted();
+    if (this.settings.signer) await this.settings.signer.ready();
     if (target.invalid) return { decision: decided(target.invalid), wait: null };
     for (const [permit, pulse] of this.#pulses) if (pulse.isDead) await permit.release();
     const turn = this.#decide(target, asking);
@@ -84,7 +87,11 @@ export class Gate {
 
   /** A permit if the request may start now. Else `Refused`, whose decision says when. */
   async tryAcquire(url: string | URL, options: Abortable = {}): Promise<Permit> {
-    const [target, { signal }] = [this.#routes.ofSite(url), settings(options, ["signal"])];
+    return this.tryAcquireTarget(this.#routes.ofSite(url), settings(options, ["signal"]).signal);
+  }
+
+  /** @internal */
+  async tryAcquireTarget(target: Target, signal?: AbortSignal | null): Promise<Permit> {
     return this.#permit(
       target,
       await this.#ask(target, { take: "in turn", began: Date.now() }, signal),
@@ -171,30 +178,73 @@ export class Gate {
     body: Body,
     options: Pick<PageOptions, "headers" | "at" | "links"> & Abortable = {},
   ): Promise<Page> {
-    const [target, { signal }] = [
-      this.#routes.ofPage(url),
-      settings(options, ["headers", "at", "links", "signal"]),
-    ];
+    const target = this.#routes.ofPage(url);
+    const { signal, ...rest } = settings(options, ["headers", "at", "links", "signal"]);
     if (target.invalid) throw new RangeError(target.invalid.reason);
-    const terms: Terms = { site: await unlessAborted(this.#local.site(target), signal) };
+    signal?.throwIfAborted();
+    return unlessAborted(this.readPage(target, body, rest), signal);
+  }
+
+  /**
+   * tdmrep.json counts as unread if `until` ends first, or is "at hand" and it is not.
+   * @internal
+   */
+  async readPage(
+    target: Target,
+    body: Body,
+    options: PageOptions,
+    until?: AbortSignal | "at hand",
+  ): Promise<Page> {
+    await this.settings.signer?.ready();
+    const terms: Terms = { site: await this.#local.site(target) };
     // The caller may still hold the page's permit, so this does not wait for permits to end.
     const aside = (next: string) => {
       const credentials = new URL(next).origin === target.origin ? target.credentials : [];
-      return this.#untilGranted(prepare(next, credentials, target.route), {
-        take: "aside",
-        began: Date.now(),
-      });
+      return this.#untilGranted(
+        prepare(next, credentials, target.route),
+        {
+          take: "aside",
+          began: Date.now(),
+        },
+        until === "at hand" ? null : until,
+      );
     };
     try {
-      const file = await unlessAborted(this.#files.get(target, aside), signal);
-      terms.tdmrep = { fetched: { about: file.about, length: file.body.length } };
-      terms.tdmrepBody = file.body;
+      const file =
+        until === "at hand"
+          ? this.#files.tdmrepAtHand(target)
+          : await unlessAborted(this.#files.get(target, aside), until);
+      terms.tdmrep = file
+        ? { fetched: { about: file.about, length: file.body.length } }
+        : { unread: "it was not asked for" };
+      terms.tdmrepBody = file?.body;
     } catch (error) {
-      if (!(error instanceof Refused)) throw error;
-      terms.tdmrep = {
-        unread: `it may not be fetched. ${error.decision.reason.replace(/\.$/, "")}`,
-      };
+      const isLate = error instanceof DOMException && error.name === "AbortError";
+      if (!(error instanceof Refused || isLate)) throw error;
+      const why =
+        error instanceof Refused &&
+        `it may not be fetched. ${error.decision.reason.replace(/\.$/, "")}`;
+      terms.tdmrep = { unread: why || "the deadline came first" };
     }
     return readPage(body, this.settings.reader.agent, { ...options, url: target.url }, terms);
+  }
+
+  /** One page with its answer, within one deadline, or else a refusal to show to a person. */
+  async fetchPage(url: string | URL, options: FetchPageOptions = {}): Promise<Fetched> {
+    return fetchWithin(this, this.#routes.ofSite(url), options);
+  }
+
+  /** The Web Bot Auth headers for a request that is sent now, once it has its permit. */
+  async signatureHeaders(url: string | URL): Promise<Record<string, string>> {
+    return Object.fromEntries(await this.settings.signature(address(url), []));
+  }
+
+  /**
+   * Makes a Playwright `BrowserContext` polite, and gives it back. Every navigation and redirect hop
+   * waits its turn, and a page's resources are checked.
+   */
+  async wrapBrowser<T extends object>(context: T): Promise<T> {
+    await wrapContext(context, this);
+    return context;
   }
 }

@@ -8,11 +8,15 @@ export class Refused extends TypeError {
   /** With no password. */
   readonly url: string;
   readonly decision: Decision;
+  /** Why, by whose rules, and when to come back. */
+  readonly explanation: string;
 
   constructor(url: string, decision: Decision) {
     const { verdict, cause, reason, group, opensAt } = decision;
     const refusal = { cause, reason, group, opensAt: opensAt?.getTime() };
-    super(`${verdict}: ${url}: ${engine.ask<string>({ refusal })[0]}`);
+    const [explanation] = engine.ask<string>({ refusal });
+    super(`${verdict}: ${url}: ${explanation}`);
+    this.explanation = explanation;
     this.url = url;
     this.decision = decision;
   }

@@ -25,12 +25,14 @@ export class Routes {
 
   ofSite(url: unknown): Target {
     const target = prepare(url);
-    return { ...target, route: this.#recent.get(target.origin)?.route ?? this.#last };
+    const route = this.#recent.get(target.origin)?.route ?? this.#last;
+    return { ...target, route: route?.isGone?.() ? undefined : route };
   }
 
   /** With the credentials that fetched it. */
   ofPage(url: unknown): Target {
     const target = this.ofSite(url);
-    return (target.key === target.origin && this.#recent.get(target.url)) || target;
+    const known = target.key === target.origin && this.#recent.get(target.url);
+    return known && !known.route?.isGone?.() ? known : target;
   }
 }

@@ -1,8 +1,9 @@
-import { type Body, millis, settings, string, wrongType } from "../arguments.js";
+import { type Body, type Lines, millis, settings, string, wrongType } from "../arguments.js";
 import type { Text } from "../module.js";
 import { kept } from "../policy.js";
 import type { Dialect } from "../results.js";
 import { engine, type Fetch, prepare } from "./engine.js";
+import { Signer } from "./signer.js";
 
 /** Times are seconds. */
 export interface GateOptions {
@@ -27,6 +28,10 @@ export interface GateOptions {
   overrideRules?: Record<string, Body>;
   overridePace?: Record<string, number>;
   overrideConcurrency?: Record<string, number>;
+  /** Signs each request (Web Bot Auth): an Ed25519 key in PEM or JWK, or in Node its file's path. */
+  signingKey?: Body | JsonWebKey;
+  /** The site that serves your public key, such as `https://bot.example`. */
+  signatureAgent?: string;
   /** Makes every request to a site, in place of the platform's own. */
   fetch?: Fetch;
   /** The address of a `doorsign serve`, which then decides by its own settings, and its token. */
@@ -83,6 +88,7 @@ export class Settings {
   readonly rules: Map<string, Text>;
   readonly paces: Map<string, number>;
   readonly concurrencies: Map<string, number>;
+  readonly signer: Signer | undefined;
   readonly fetch: Fetch;
   readonly ownFetch: Fetch | undefined;
   readonly platformFetch: Fetch;
@@ -98,6 +104,8 @@ export class Settings {
       "fetch",
       "service",
       "token",
+      "signingKey",
+      "signatureAgent",
       ...LOCAL,
     ]);
     this.userAgent = string(userAgent, "userAgent").trim();
@@ -120,6 +128,7 @@ export class Settings {
     this.rules = byHost(options.overrideRules, "overrideRules", kept);
     this.paces = byHost(options.overridePace, "overridePace", millis);
     this.concurrencies = byHost(options.overrideConcurrency, "overrideConcurrency", count);
+    this.signer = Signer.of(options);
     const own = options.fetch;
     if (own !== undefined && typeof own !== "function") throw wrongType("fetch", "a function", own);
     // The Gate's own `fetch` may be put in the platform's place.
@@ -127,5 +136,11 @@ export class Settings {
     this.ownFetch = own;
     this.platformFetch = (url, init) => platform(url, init);
     this.fetch = (url, init) => (own ?? platform)(url, init);
+  }
+
+  /** For a request that is sent now. A signature of the caller's own stays. */
+  async signature(url: string, headers: Lines): Promise<Lines> {
+    const isSigned = headers.some(([name]) => name.toLowerCase() === "signature");
+    return (!isSigned && (await this.signer?.headers(url))) || [];
   }
 }

@@ -1,14 +1,16 @@
 // Makes a Crawlee 3 crawler polite: `polite(crawler, "ExampleBot/1.0")`.
 
 import { type HeaderList, wrongType } from "../arguments.js";
+import { Inside } from "../gate/addresses.js";
 import { prepare } from "../gate/engine.js";
 import { Gate } from "../gate/gate.js";
 import { Refused } from "../gate/permit.js";
 import type { GateOptions } from "../gate/settings.js";
 import { page } from "../page.js";
+import { beforeNavigation, refuseClosedPage } from "./browser.js";
 import { politeClient, TRIP } from "./http-client.js";
 import type { Context, Crawler } from "./seams.js";
-import { Inside, Trip } from "./trip.js";
+import { Trip } from "./trip.js";
 import { WaitQueue } from "./wait-queue.js";
 
 export interface CrawleeOptions extends GateOptions {
@@ -119,12 +121,16 @@ export function polite<T extends object>(
     }
   };
 
-  crawler.preNavigationHooks?.push(({ request, page: tab }, options) => {
-    if (!tab) Object.assign(options, { [TRIP]: trips.get(request) });
+  crawler.preNavigationHooks?.push(async (context, options) => {
+    const trip = trips.get(context.request);
+    if (!context.page) Object.assign(options, { [TRIP]: trip });
+    else if (trip) await beforeNavigation(crawler, context, trip, waitQueue);
   });
   crawler.postNavigationHooks?.unshift(async (context) => {
-    const answer = context.page && answerOf(context);
-    if (answer) await trips.get(context.request)?.report(...answer);
+    const [{ page: tab }, answer] = [context, answerOf(context)];
+    if (!tab || tab.context || !answer) return;
+    await trips.get(context.request)?.report(...answer);
+    await refuseClosedPage(gate, tab.url());
   });
 
   const { requestHandler } = crawler;

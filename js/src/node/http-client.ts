@@ -6,6 +6,7 @@ import type { Route } from "../gate/engine.js";
 import { prepare } from "../gate/engine.js";
 import type { Gate } from "../gate/gate.js";
 import { Refused } from "../gate/permit.js";
+import { SIGNATURE_HEADERS } from "../gate/signer.js";
 import type { Answer, HttpClient, HttpRequest } from "./seams.js";
 import type { Leg, Trip } from "./trip.js";
 
@@ -50,10 +51,11 @@ function withImpit(client: HttpClient, leg: Leg): HttpClient {
   return derived(client, {
     getClient: (options) => ({
       async fetch(url, init) {
-        await leg.enter(url, init.headers ?? []);
+        const headers = new Headers(init.headers);
+        for (const line of await leg.enter(url, headers)) headers.set(...line);
         const response = await (client.getClient as NonNullable<HttpClient["getClient"]>)(
           options,
-        ).fetch(url, init);
+        ).fetch(url, { ...init, headers });
         await leg.answered(response.status, response.headers);
         return response;
       },
@@ -65,13 +67,23 @@ function withImpit(client: HttpClient, leg: Leg): HttpClient {
 function withHooks({ hooks = {}, ...request }: HttpRequest, leg: Leg): HttpRequest {
   const beforeRequest = [...(hooks.beforeRequest ?? [])];
   const beforeRedirect = [...(hooks.beforeRedirect ?? [])];
-  beforeRequest.push(({ url, headers }) => leg.enter(url, headers));
+  beforeRequest.push(async ({ url, headers }) => {
+    // got copies the headers to the next hop, and to its errors.
+    if (leg.unsign) for (const name of SIGNATURE_HEADERS) delete headers[name];
+    const signature = await leg.enter(url, headers);
+    Object.assign(headers, Object.fromEntries(signature));
+    leg.unsign = signature.length
+      ? () => signature.map(([name]) => delete headers[name])
+      : undefined;
+  });
   beforeRedirect.unshift((_, { statusCode, headers }) => leg.answered(statusCode, headers));
   return { ...request, hooks: { ...hooks, beforeRequest, beforeRedirect } };
 }
 
 export function politeClient(client: HttpClient, gate: Gate, newTrip: () => Trip): HttpClient {
   const isGot = isKindOf(client, "GotScrapingHttpClient");
+  if (gate.settings.signer && !(isGot || client.getClient))
+    throw new RangeError("this HTTP client cannot sign each hop; use got's or Impit's");
 
   async function send<T extends Answer & { stream?: Readable }>(
     { [TRIP]: given, ...request }: HttpRequest & { [TRIP]?: Trip },
@@ -101,6 +113,8 @@ export function politeClient(client: HttpClient, gate: Gate, newTrip: () => Trip
       if (response?.statusCode) await leg.answered(response.statusCode, response.headers);
       await leg.end();
       throw leg.refusal ?? error;
+    } finally {
+      leg.unsign?.();
     }
   }
 

@@ -25,7 +25,7 @@ export interface HttpRequest {
   https?: object;
   /** got's. */
   hooks?: {
-    beforeRequest?: ((next: { url: URL; headers: HeaderList }) => Promise<void>)[];
+    beforeRequest?: ((next: { url: URL; headers: Record<string, string> }) => Promise<void>)[];
     beforeRedirect?: ((next: unknown, answer: Answer) => Promise<void>)[];
   };
 }
@@ -62,7 +62,8 @@ export interface Context {
   /** An HTTP crawler's, or a browser's, which has methods. */
   response?: { statusCode?: number; status(): number; headers: HeaderList | (() => HeaderList) };
   body?: string | Uint8Array;
-  page?: { content(): Promise<string> };
+  /** Playwright's has a context, and Puppeteer's has none. */
+  page?: { content(): Promise<string>; url(): string; context?(): object };
   enqueueLinks(options?: EnqueueOptions): Promise<unknown>;
   sendRequest(options?: object): Promise<unknown>;
 }
@@ -78,6 +79,11 @@ export interface Crawler {
   proxyConfiguration?: { newUrl(): Promise<string | undefined>; isManInTheMiddle: boolean };
   ignoreSslErrors?: boolean;
   browserPool?: unknown;
+  launchContext?: {
+    userAgent?: string;
+    proxyUrl?: string;
+    launchOptions?: { args?: string[]; proxy?: Record<string, string>; userAgent?: string };
+  };
   maxRequestsPerCrawl?: number;
   httpClient: HttpClient;
   autoscaledPool?: { notify(): Promise<void> };

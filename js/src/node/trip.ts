@@ -1,7 +1,7 @@
 // One Crawlee request's way from its admission to its end, through every request that it makes.
 
-import { type HeaderList, lines } from "../arguments.js";
-import { leadsInside, PRIVATE_ADDRESS } from "../gate/addresses.js";
+import { type HeaderList, type Lines, lines } from "../arguments.js";
+import { Inside, leadsInside, PRIVATE_ADDRESS } from "../gate/addresses.js";
 import { prepare, type Route, type Target } from "../gate/engine.js";
 import type { Gate } from "../gate/gate.js";
 import { type Permit, Refused } from "../gate/permit.js";
@@ -13,13 +13,12 @@ import type { Admission, WaitQueue } from "./wait-queue.js";
  */
 const LONGEST_LAG = 1000;
 
-/** A public site has led to a private address. */
-export class Inside extends Error {}
-
 /** One request of the client's, and its redirects. */
 export class Leg {
   /** Why the last hop was not sent. The client wraps that error in one of its own. */
   refusal: unknown;
+  /** Takes the last hop's signature off headers that the client keeps. */
+  unsign: (() => unknown) | undefined;
   readonly #trip: Trip;
   readonly #route: Route;
   #last: Target | undefined;
@@ -30,8 +29,8 @@ export class Leg {
     [this.#trip, this.#route] = [trip, route];
   }
 
-  /** Waits until a hop may be sent. */
-  async enter(url: string | URL, headers: HeaderList): Promise<void> {
+  /** Waits until a hop may be sent, and gives its signature. */
+  async enter(url: string | URL, headers: HeaderList): Promise<Lines> {
     await this.end();
     const [from, target] = [this.#last, prepare(url, lines(headers), this.#route)];
     this.#last = target;
@@ -45,6 +44,7 @@ export class Leg {
       throw error;
     }
     this.#permit.start(LONGEST_LAG);
+    return this.#trip.gate.settings.signature(target.url, lines(headers));
   }
 
   /** The permit lasts through a page's body. Any other answer must be heeded at once. */
@@ -62,7 +62,7 @@ export class Leg {
 }
 
 export class Trip {
-  readonly #gate: Gate;
+  readonly gate: Gate;
   readonly #queue: WaitQueue;
   readonly #legs: Leg[] = [];
   readonly #over = new AbortController();
@@ -70,7 +70,7 @@ export class Trip {
   #admitted: Admission | undefined;
 
   constructor(gate: Gate, queue: WaitQueue, admitted?: Admission) {
-    [this.#gate, this.#queue, this.#admitted] = [gate, queue, admitted];
+    [this.gate, this.#queue, this.#admitted] = [gate, queue, admitted];
     admitted?.permit.start(LONGEST_LAG);
   }
 
@@ -84,7 +84,7 @@ export class Trip {
   async permitFor(target: Target): Promise<Permit> {
     const { signal } = this.#over;
     this.#queue.learn(target);
-    const decision = await this.#gate.checkTarget(target);
+    const decision = await this.gate.checkTarget(target);
     signal.throwIfAborted();
     const admitted = this.#admitted;
     this.#admitted = undefined;
@@ -99,7 +99,7 @@ export class Trip {
     return permit;
   }
 
-  /** For a page that a browser has loaded under the permit of its admission. */
+  /** For a page that Puppeteer has loaded under the permit of its admission. */
   async report(status: number, headers: HeaderList): Promise<void> {
     await this.#admitted?.permit.report(status, headers);
     this.#admitted = undefined;

@@ -5,6 +5,7 @@ import { setMaxListeners } from "node:events";
 import { prepare, type Route, type Target } from "../gate/engine.js";
 import type { Gate } from "../gate/gate.js";
 import { Permit, Refused } from "../gate/permit.js";
+import { browserProxy } from "./browser.js";
 import { routeThrough } from "./http-client.js";
 import type { CrawleeRequest, Crawler, HttpClient } from "./seams.js";
 
@@ -122,14 +123,18 @@ export class WaitQueue {
   /** A proxy is chosen only for a real request, so that the pages' rotation stays as it was. */
   #usualRoute(): Route {
     const { proxyConfiguration, ignoreSslErrors } = this.#crawler;
+    const browsers = browserProxy(this.#crawler);
     const https = {
       rejectUnauthorized: !(ignoreSslErrors || proxyConfiguration?.isManInTheMiddle),
     };
     const fetch: Route["fetch"] = async (url, init) => {
-      const proxyUrl = await proxyConfiguration?.newUrl();
+      const proxyUrl = (await proxyConfiguration?.newUrl()) ?? browsers;
       return routeThrough(this.#client, { proxyUrl, https }).fetch(url, init);
     };
-    return { fetch: this.#gate.settings.ownFetch ?? fetch, isProxied: Boolean(proxyConfiguration) };
+    return {
+      fetch: this.#gate.settings.ownFetch ?? fetch,
+      isProxied: Boolean(proxyConfiguration ?? browsers),
+    };
   }
 
   /** Takes note of how a request is really sent. */

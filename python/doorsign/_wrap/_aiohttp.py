@@ -140,7 +140,8 @@ class _Polite:
         with _REFUSALS.raised(_conn_key=request.connection_key, _os_error=OSError()), hop:
             await hop.wait_async()
             clock.start(request)
-            response = await handler(request)
+            with hop.signing(request.headers):
+                response = await handler(request)
             hop.answered(response.status, response.raw_headers, response.headers.get("Location"))
             _end_with_body(hop, response)
         return response

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, MutableMapping
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urljoin
 
 from doorsign import _core, _tasks
 from doorsign._page import Headers, Text, header_pairs
 from doorsign._results import Refused
-from doorsign._routes import Route, origin_of
+from doorsign._routes import Route, host_of
 
 if TYPE_CHECKING:
     from doorsign._gate import _Gate
@@ -23,10 +23,6 @@ _redirect: ContextVar[tuple[str, str] | None] = ContextVar("redirect", default=N
 def user_agent(gate: _Gate) -> str:
     text: Text = gate._given["user_agent"]
     return (text.encode() if isinstance(text, str) else text).decode("latin-1").strip()
-
-
-def _host(url: str) -> str:
-    return origin_of(url)[1].partition(":")[0]
 
 
 def is_signature(authorization: Text | None) -> bool:
@@ -68,14 +64,37 @@ class Hop:
         _redirect.set(None)
         gate._routes.note(url, route, anonymous)
         self._gate, self._url, self._send = gate, url, route.send
-        self._native = route.drive(gate._native, source if target == _host(url) else None)
+        self._native = route.drive(gate._native, source if target == host_of(url) else None)
         self._permit: _core.NativePermit | None = None
+        self._headers: MutableMapping[str, Any] | None = None
+        self._signature: dict[str, str] = {}
 
     def wait(self) -> None:
         self._permit = _tasks.run(self._native.acquire(self._url), self._send)
+        self._sign()
 
     async def wait_async(self) -> None:
         self._permit = await _tasks.run_async(self._native.acquire(self._url), self._send)
+
+    def _sign(self) -> None:
+        if self._headers is not None:
+            self._signature = dict(self._native.signature(self._url))
+            self._headers.update(self._signature)
+
+    @contextmanager
+    def signing(self, headers: MutableMapping[str, Any]) -> Iterator[None]:
+        """Only while the request is sent, since clients copy its headers to hops and errors.
+
+        A signature of the caller's own stays.
+        """
+        self._headers = None if "Signature" in headers else headers
+        self._sign()
+        try:
+            yield
+        finally:
+            self._headers = None
+            for name in self._signature:
+                headers.pop(name, None)
 
     def __enter__(self) -> Hop:
         return self
@@ -89,7 +108,7 @@ class Hop:
             self._gate._end(self._permit.report_head(status, list(header_pairs(headers))))
         if location:
             with suppress(ValueError):
-                _redirect.set((self._url, _host(urljoin(self._url, location))))
+                _redirect.set((self._url, host_of(urljoin(self._url, location))))
 
     def set_reading(self, is_reading: bool) -> None:
         if self._permit:

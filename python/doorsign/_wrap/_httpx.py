@@ -123,7 +123,8 @@ class _Transport(_Polite, httpx.BaseTransport):
     def handle_request(self, request: httpx.Request) -> httpx.Response:
         with _REFUSALS.raised(_request=request), self._hop(request) as hop:
             hop.wait()
-            return _Stream.watch(hop, self.inner.handle_request(request))
+            with hop.signing(request.headers):
+                return _Stream.watch(hop, self.inner.handle_request(request))
 
     def _fetch(self, auths: _Auths, exchange: _core.Exchange) -> None:
         is_proxied = self._polite_for(exchange.url)._is_proxied
@@ -155,7 +156,8 @@ class _AsyncTransport(_Polite, httpx.AsyncBaseTransport):
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
         with _REFUSALS.raised(_request=request), self._hop(request) as hop:
             await hop.wait_async()
-            return _Stream.watch(hop, await self.inner.handle_async_request(request))
+            with hop.signing(request.headers):
+                return _Stream.watch(hop, await self.inner.handle_async_request(request))
 
     async def _fetch(self, auths: _Auths, exchange: _core.Exchange) -> None:
         is_proxied = self._polite_for(exchange.url)._is_proxied

@@ -16,6 +16,7 @@ from requests.adapters import BaseAdapter, HTTPAdapter
 from requests.auth import HTTPDigestAuth
 from requests.exceptions import ProxyError, SSLError
 from requests.hooks import dispatch_hook
+from requests.structures import CaseInsensitiveDict
 from urllib3 import HTTPResponse
 from urllib3.exceptions import NewConnectionError, ReadTimeoutError
 
@@ -50,6 +51,24 @@ def _signing(request: requests.PreparedRequest) -> tuple[Any, str | None]:
     if callable(auth := _auth.get()) and _hop.is_signature(request.headers.get("Authorization")):
         return auth, repr(auth)
     return None, None
+
+
+class _SharedHeaders(CaseInsensitiveDict[Any]):
+    """urllib3 retries with a copy, which a new signature would not reach."""
+
+    def copy(self) -> _SharedHeaders:
+        return self
+
+
+@contextmanager
+def _signed(request: requests.PreparedRequest, hop: _hop.Hop) -> Iterator[None]:
+    own = request.headers
+    with hop.signing(shared := _SharedHeaders(own)):
+        request.headers = own if shared == own else shared
+        try:
+            yield
+        finally:
+            request.headers = own
 
 
 def _chunks(raw: Any) -> Iterator[bytes]:
@@ -122,7 +141,7 @@ class _Polite:
         )
         with _REFUSALS.raised(request=request, response=None), hop:
             hop.wait()
-            with _retry.sending(self.inner, hop):
+            with _retry.sending(self.inner, hop), _signed(request, hop):
                 response = self.inner.send(request, **settings)
             hop.answered(response.status_code, response.headers, response.headers.get("Location"))
             _end_with_body(hop, response.raw)

@@ -18,6 +18,8 @@ from doorsign._results import Decision
 from doorsign._routes import Errors, failures_told, origin_of
 from doorsign.scrapy._keeper import LOGIN_META, Keeper
 from doorsign.scrapy._parser import Parser
+from doorsign.scrapy._playwright import proxy_of
+from doorsign.scrapy._signing import HEADERS as SIGNATURE_HEADERS
 
 # They are fetched as the page would be. Scrapy moves a proxy's password from the meta to the
 # header, and notes in `_auth_proxy` which proxy it is for, so that no other gets it.
@@ -88,6 +90,8 @@ class Files:
     async def send(self, exchange: _core.Exchange) -> None:
         page = self._page
         meta = {key: page.meta[key] for key in _KEPT_META if key in page.meta} | _META
+        if proxy := proxy_of(self._keeper.crawler.settings, page):
+            meta["proxy"] = proxy
         kept = [(name, value) for name in _KEPT_HEADERS for value in page.headers.getlist(name)]
         own = [(name, text.encode("latin-1")) for name, text in exchange.headers]
         headers = [*(line for line in own if line[0] != "user-agent"), *kept]
@@ -114,6 +118,10 @@ class Files:
                 raise
         else:
             self._hops.append((request, response))
+        finally:
+            # The cache would write them to disk.
+            for name in SIGNATURE_HEADERS:
+                request.headers.pop(name, None)
         return response
 
     def _keep_in_cache(self) -> None:

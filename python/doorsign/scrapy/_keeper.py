@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import os
 from collections import Counter
 from functools import lru_cache
 from pathlib import Path
@@ -62,6 +63,8 @@ def _gate_settings(settings: BaseSettings) -> Settings:
         max_wait=settings.getfloat("DOORSIGN_MAX_WAIT", Settings.max_wait),
         max_retry_after=settings.getfloat("DOORSIGN_MAX_RETRY_AFTER", Settings.max_retry_after),
         store=store,
+        signing_key=os.fsdecode(key) if (key := settings.get("DOORSIGN_SIGNING_KEY")) else None,
+        signature_agent=settings.get("DOORSIGN_SIGNATURE_AGENT") or None,
         override_rules=settings.getdict("DOORSIGN_OVERRIDE_RULES"),
         override_pace=settings.getdict("DOORSIGN_OVERRIDE_PACE"),
         override_concurrency=settings.getdict("DOORSIGN_OVERRIDE_CONCURRENCY"),
@@ -84,7 +87,7 @@ class Keeper:
         self.reads_tdmrep = crawler.settings.getbool("DOORSIGN_TDMREP", True)
         self.obeys_nofollow = crawler.settings.getbool("DOORSIGN_NOFOLLOW", True)
         gate = _core.NativeGate(settings)
-        self._gate_for = lru_cache(256)(lambda agent: gate.for_agent(agent, settings.dialect))
+        self.gate_for = lru_cache(256)(lambda agent: gate.for_agent(agent, settings.dialect))
         self._default_headers = Headers(
             without_none_values(crawler.settings["DEFAULT_REQUEST_HEADERS"])
         )
@@ -103,7 +106,7 @@ class Keeper:
 
     def gate(self, request: Request) -> _core.NativeGate:
         """For this request's robot and credentials, by which a site may show another robots.txt."""
-        gate: _core.NativeGate = self._gate_for(self.agent(request))
+        gate: _core.NativeGate = self.gate_for(self.agent(request))
         headers = Headers({**self._default_headers, **request.headers})
         lines = list(header_pairs(headers))
         if isinstance(request.cookies, dict) and request.cookies and b"Cookie" not in headers:

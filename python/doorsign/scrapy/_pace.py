@@ -10,9 +10,13 @@ from scrapy.http import Response
 
 from doorsign import _tasks
 from doorsign._page import Headers, header_pairs
+from doorsign._results import Refused
+from doorsign.scrapy import _playwright
 from doorsign.scrapy._admission import Admission
 from doorsign.scrapy._files import Files
 from doorsign.scrapy._keeper import Closing, Keeper, is_exempt
+from doorsign.scrapy._signing import Signatures
+from doorsign.scrapy._traffic import Trip
 
 # Stands for the status of a request that got no response.
 _NO_ANSWER = 599
@@ -27,6 +31,7 @@ class PaceMiddleware:
     def __init__(self, crawler: Crawler) -> None:
         self._keeper = Keeper.of(crawler)
         self._admission = Admission(self._keeper)
+        self._signatures = Signatures(self._keeper)
         crawler.signals.connect(self._note_start, signals.headers_received)
 
     @classmethod
@@ -40,6 +45,16 @@ class PaceMiddleware:
         trip = keeper.traffic.trips.get(request)
         if trip is None or is_exempt(request):
             return None
+        if again := await self._admit(request, trip):
+            return again
+        if request.meta.get("playwright"):
+            _playwright.attach(keeper, request, trip)
+        else:
+            self._signatures.add(request)
+        return None
+
+    async def _admit(self, request: Request, trip: Trip) -> Request | None:
+        keeper = self._keeper
         if trip.permit is None:
             # The HTTP cache was expected to answer, and did not.
             return await self._admission.admit(request, trip, heeds_cache=False)
@@ -75,8 +90,14 @@ class PaceMiddleware:
         self, request: Request, exception: Exception, spider: Spider | None = None
     ) -> None:
         self._report(request, _NO_ANSWER, ())
+        if isinstance(exception, Refused):
+            # A browser met a closed hop.
+            self._keeper.traffic.end(request)
+            raise self._keeper.refusal(request.replace(url=exception.url), exception.decision)
 
     def _report(self, request: Request, status: int, headers: Headers) -> None:
+        self._signatures.remove(request)
+        _playwright.detach(request)
         trip = self._keeper.traffic.trips.get(request)
         if trip and trip.permit:
             # Where it is not known when the request was sent, the interval counts from now.

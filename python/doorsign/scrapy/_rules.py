@@ -12,6 +12,7 @@ from doorsign._results import Page
 from doorsign.scrapy._admission import RETURNED, Admission
 from doorsign.scrapy._files import Files
 from doorsign.scrapy._keeper import Closing, Keeper, is_exempt
+from doorsign.scrapy._playwright import as_loaded
 
 META_KEY = "doorsign"
 
@@ -55,8 +56,9 @@ class RulesMiddleware:
         self, request: Request, response: Response, spider: Spider | None = None
     ) -> Response:
         if not is_exempt(request):
-            terms = await self._terms(request)
-            request.meta[META_KEY] = read_page(self._keeper, request, response, terms, links=False)
+            loaded = as_loaded(request, response)
+            terms = await self._terms(loaded)
+            request.meta[META_KEY] = read_page(self._keeper, loaded, response, terms, links=False)
             self._keeper.traffic.end(request)
         return response
 

@@ -5,17 +5,26 @@ For each job it prints, for each URL, a status, "refused", or "failed" for the c
 
 import asyncio
 import json
+import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import doorsign
 
 AGENT = "ExampleBot/1.0"
+CHROMIUM = {
+    "executable_path": shutil.which("chromium"),
+    "args": ["--disable-background-networking", "--disable-component-update"],
+}
 name, is_polite, jobs = sys.argv[1], sys.argv[2] == "polite", json.load(sys.stdin)
 
 
-def wrapped(kind, client):
-    return kind(AGENT).wrap(client) if is_polite else client
+def signing(job):
+    return {"signing_key": job["key"], "signature_agent": job["key"] and "https://bot.example"}
+
+
+def wrapped(job, kind, client):
+    return kind(AGENT, **signing(job)).wrap(client) if is_polite else client
 
 
 def told(error, dead):
@@ -63,7 +72,7 @@ def with_requests(job):
     session.headers.update(job["headers"] or {})
     retry = urllib3.Retry(job["retries"] or 0, status_forcelist=[503])
     session.mount("http://", requests.adapters.HTTPAdapter(max_retries=retry))
-    wrapped(doorsign.Gate, session)
+    wrapped(job, doorsign.Gate, session)
 
     def send(url):
         return session.request(method(job), url, data=job["post"])
@@ -86,7 +95,7 @@ def httpx_settings(job, transport):
 def with_httpx(job):
     import httpx
 
-    client = wrapped(doorsign.Gate, httpx.Client(**httpx_settings(job, httpx.HTTPTransport)))
+    client = wrapped(job, doorsign.Gate, httpx.Client(**httpx_settings(job, httpx.HTTPTransport)))
 
     def send(url):
         tries = (client.request(method(job), url, content=job["post"]) for _ in range(4))
@@ -103,7 +112,7 @@ async def with_httpx_async(job):
     async def send(url):
         return (await client.request(method(job), url, content=job["post"])).status_code
 
-    async with wrapped(doorsign.AsyncGate, client):
+    async with wrapped(job, doorsign.AsyncGate, client):
         return await in_tasks(job, send, httpx.HTTPError, httpx.ConnectError)
 
 
@@ -117,8 +126,53 @@ async def with_aiohttp(job):
             await response.read()
             return response.status
 
-    async with wrapped(doorsign.AsyncGate, session):
+    async with wrapped(job, doorsign.AsyncGate, session):
         return await in_tasks(job, send, aiohttp.ClientError, aiohttp.ClientConnectorError)
+
+
+async def with_playwright():
+    from playwright.async_api import Error, async_playwright
+
+    async def load(context, job, url):
+        page = await context.new_page()
+        if job["post"]:
+            await page.route(
+                url, lambda route: route.continue_(method="POST", post_data=job["post"])
+            )
+        try:
+            for _ in range(1 + (job["retries"] or 0)):
+                if (status := (await page.goto(url)).status) != 503:
+                    break
+            return status
+        except Error as error:
+            is_refusal = isinstance(error, doorsign.Refused)
+            assert (
+                "ERR_BLOCKED_BY_CLIENT"
+                if is_refusal and "REFUSED" not in error.message
+                else "ERR_CONNECTION_REFUSED"
+            ) in error.message
+            return "failed" if "ERR_CONNECTION_REFUSED" in error.message else "refused"
+        finally:
+            await page.close()
+
+    async def run(browser, job):
+        headers = dict(job["headers"] or {})
+        name, _, value = headers.pop("Cookie", "").partition("=")
+        proxy = job["proxy"] and {"server": job["proxy"]}
+        context = await browser.new_context(extra_http_headers=headers, proxy=proxy)
+        await context.add_cookies(
+            [{"name": name, "value": value, "url": job["urls"][0]}] if name else []
+        )
+        if is_polite:
+            await doorsign.AsyncGate(AGENT, **signing(job)).wrap_browser(context)
+        loads = (load(context, job, url) for url in job["urls"])
+        got = await asyncio.gather(*loads) if job["parallel"] else [await each for each in loads]
+        await context.close()
+        return got
+
+    async with async_playwright() as playwright:
+        browser = await playwright.chromium.launch(**CHROMIUM)
+        return [await run(browser, job) for job in jobs]
 
 
 def with_scrapy():
@@ -127,15 +181,25 @@ def with_scrapy():
     from scrapy.exceptions import IgnoreRequest
 
     def spider(job, got):
+        own = {f"DOORSIGN_{name.upper()}": value for name, value in signing(job).items()}
+        own["DOORSIGN_MAX_WAIT"] = job["max_wait"] or 300
+        if name == "scrapy_playwright":
+            handler = "scrapy_playwright.handler.ScrapyPlaywrightDownloadHandler"
+            proxy = job["proxy"] and {"server": job["proxy"]}
+            own["DOWNLOAD_HANDLERS"] = {"http": handler}
+            own["PLAYWRIGHT_LAUNCH_OPTIONS"] = CHROMIUM | {"proxy": proxy}
+
         class Spider(scrapy.Spider):
             name = "duty"
-            custom_settings = {"DOORSIGN_MAX_WAIT": job["max_wait"] or 300}  # noqa: RUF012
+            custom_settings = own
 
             async def start(self):
                 headers = dict(job["headers"] or {})
                 cookies = dict([headers.pop("Cookie").split("=")]) if "Cookie" in headers else None
                 for place, url in enumerate(job["urls"]):
                     meta = {"place": place, "proxy": job["proxy"]}
+                    if name == "scrapy_playwright":
+                        meta = {"place": place, "playwright": True}
                     yield scrapy.Request(
                         url,
                         method=method(job),
@@ -174,8 +238,10 @@ def run(job):
     return asyncio.run(result) if asyncio.iscoroutine(result) else result
 
 
-if name == "scrapy":
+if name.startswith("scrapy"):
     print(json.dumps(with_scrapy()))
+elif name == "playwright":
+    print(json.dumps(asyncio.run(with_playwright())))
 else:
     __import__(name.removesuffix("_async"))
     with ThreadPoolExecutor(len(jobs)) as pool:

@@ -8,6 +8,8 @@ from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote, urlsplit
 
+from verifier import verify
+
 
 class Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
@@ -26,7 +28,9 @@ class Handler(BaseHTTPRequestHandler):
         earlier = sum((each["site"], each["path"]) == (site, path) for each in stage.log)
         seen = {"site": site, "path": path, "method": self.command, "body": body}
         seen |= {"at": time.monotonic(), "is_proxied": self.server.is_proxy}
-        stage.log.append(seen | {"secret": "SEKRET" in str(self.headers)})
+        # It must be valid on arrival. If not, the connection is dropped.
+        nonce = self.headers["Signature"] and verify(self.headers, stage.job["key"])
+        stage.log.append(seen | {"secret": "SEKRET" in str(self.headers), "nonce": nonce})
 
         reply = stage.duty[site].get(path, {"status": 404} if "." in path else "<p>")
         reply = reply[min(earlier, len(reply) - 1)] if isinstance(reply, list) else reply
@@ -65,7 +69,7 @@ class Server(ThreadingHTTPServer):
 
 
 class Stage:
-    def __init__(self, duty):
+    def __init__(self, duty, key):
         self.log, self.names, self.dripping, self.most_at_once = [], {}, set(), 0
         self._servers, self._running, self._timers, text = [], [], [], json.dumps(duty)
         for number, name in enumerate(["a", "b", "proxy"], 1):
@@ -89,6 +93,7 @@ class Stage:
         self.duty = json.loads(text)
         fields = ["urls", "headers", "parallel", "retries", "post", "max_wait"]
         self.job = {name: self.duty.get(name) for name in fields}
+        self.job["key"] = key if duty.get("signed") else None
         self.job["proxy"] = f"http://{host}" if duty.get("proxy") else None
 
     def _open(self, server):
@@ -97,8 +102,12 @@ class Stage:
         server.serve_forever(0.05)
 
     def pages(self):
-        """The requests but those for the files that only robots read."""
-        return [each for each in self.log if not each["path"].endswith((".txt", ".json", ".xml"))]
+        """The requests but those for the files that only robots read, and a browser's icon."""
+        return [
+            each
+            for each in self.log
+            if not each["path"].endswith((".txt", ".json", ".xml", ".ico"))
+        ]
 
     def close(self):
         for timer in self._timers:

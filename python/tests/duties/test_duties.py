@@ -3,6 +3,7 @@ robots.txt decides may differ, for the servers and for the caller."""
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -18,6 +19,8 @@ from .stage import Stage
 DUTIES = [json.loads(line) for line in (ROOT / "tests/cases/duties.jsonl").read_text().splitlines()]
 CLIENTS, OLDEST = Path(__file__).with_name("clients.py"), Path(sys.prefix, "oldest/bin/python")
 PYTHON = ["requests", "httpx", "httpx_async", "aiohttp", "scrapy"]
+BROWSERS = ["playwright", "scrapy_playwright"]
+CHROMIUM = Path(shutil.which("chromium") or "/no/chromium")
 # The command line, and a file without which it cannot run.
 ADAPTERS = {
     "reqwest": ([ROOT / "target/debug/examples/duties"], ROOT / "target/debug/examples/duties"),
@@ -26,6 +29,11 @@ ADAPTERS = {
     **{
         name: (["node", ROOT / "js/test/duties.js", name], ROOT / "dist/node")
         for name in ["fetch", "crawlee", "crawlee-impit"]
+    },
+    **{name: ([sys.executable, CLIENTS, name], CHROMIUM) for name in BROWSERS},
+    **{
+        f"{name}-js": (["node", ROOT / "js/test/duties.js", name], CHROMIUM)
+        for name in ["playwright", "crawlee_playwright"]
     },
     "crawl": (None, CLIENTS),
 }
@@ -47,6 +55,8 @@ def crawl(job):
     ]
     line += [f"--header={name}: {value}" for name, value in (job["headers"] or {}).items()]
     line += ["--max-wait", str(job["max_wait"] or 300)]
+    if job["key"]:
+        line += ["--signing-key", job["key"], "--signature-agent", "https://bot.example"]
     proxy = {"HTTP_PROXY": job["proxy"]} if job["proxy"] else {}
     ran = subprocess.run(line, capture_output=True, env=ENVIRONMENT | proxy, timeout=100)
     rows = [json.loads(row) for row in ran.stdout.splitlines()]
@@ -60,8 +70,8 @@ def crawl(job):
     return [outcome(next(row for row in rows if row["url"] == url)) for url in job["urls"]]
 
 
-def play(adapter, mode, duties):
-    stages = [Stage(duty) for duty in duties]
+def play(adapter, mode, duties, key):
+    stages = [Stage(duty, key) for duty in duties]
     jobs = [stage.job for stage in stages]
     try:
         if adapter == "crawl" and mode == "polite":
@@ -76,7 +86,7 @@ def play(adapter, mode, duties):
                 capture_output=True,
                 text=True,
                 env=ENVIRONMENT,
-                timeout=120,
+                timeout=300,
             )
             assert ran.returncode == 0, ran.stderr
             results = json.loads(ran.stdout)
@@ -115,12 +125,14 @@ def check(stage, got, plain_stage, plain_got):
         # On a busy machine a request may leave late, which shortens the gap after it.
         times = [each["at"] for each in stage.pages()]
         assert times[-1] - times[0] > 0.6 * duty["gap"] * (len(times) - 1)
+    nonces = {each["nonce"] for each in stage.log} - {None}
+    assert len(nonces) == (len(stage.log) if duty.get("signed") else 0)
     if "at_once" in duty:
         assert stage.most_at_once == duty["at_once"]
 
 
 @pytest.mark.parametrize("adapter", ADAPTERS)
-def test_an_adapter_does_its_duties(adapter, subtests):
+def test_an_adapter_does_its_duties(adapter, subtests, signing_key):
     if not ADAPTERS[adapter][1].exists():
         skip(f"{ADAPTERS[adapter][1].name}, which ./test builds")
     kind = adapter.partition("-")[0]
@@ -129,7 +141,7 @@ def test_an_adapter_does_its_duties(adapter, subtests):
         for duty in DUTIES
         if kind in duty.get("only", [kind]) and kind not in duty.get("not_for", {})
     ]
-    plain, polite = (list(play(adapter, mode, duties)) for mode in ["plain", "polite"])
+    plain, polite = (list(play(adapter, mode, duties, signing_key)) for mode in ["plain", "polite"])
     for duty, with_us, without in zip(duties, polite, plain, strict=True):
         with subtests.test(duty["id"]):
             check(*with_us, *without)

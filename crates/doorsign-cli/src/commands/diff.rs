@@ -97,7 +97,7 @@ fn read_urls(source: &Source, pacing: &Pacing) -> Result<Vec<String>> {
         urls => urls,
     };
     let mut urls = Vec::new();
-    pacing.walk_sitemaps(start, OWN_USER_AGENT, true, &mut |item| {
+    pacing.walk_sitemaps(start, OWN_USER_AGENT, &Default::default(), true, &mut |item| {
         match item {
             Some(SitemapItem::Page(page)) => urls.push(page.url),
             Some(SitemapItem::Warning(message)) => terminal::warning(message),

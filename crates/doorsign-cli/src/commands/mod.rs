@@ -19,6 +19,8 @@ pub mod guard;
 pub mod host;
 #[cfg(feature = "index")]
 pub mod index;
+#[cfg(feature = "fetch")]
+pub mod key;
 pub mod lint;
 pub mod logs;
 pub mod page;

@@ -2,11 +2,11 @@
 
 use std::io::Write;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use doorsign_sitemap::SitemapItem;
 use serde_json::json;
 
-use crate::network::{OWN_USER_AGENT, Pacing};
+use crate::network::{Headers, OWN_USER_AGENT, Pacing};
 use crate::output::{Rows, TableFormat};
 use crate::sitemaps::Start;
 use crate::source::Source;
@@ -24,6 +24,8 @@ pub struct Args {
     /// The name or User-Agent header to fetch as
     #[arg(long, value_name = "NAME", default_value = OWN_USER_AGENT)]
     agent: String,
+    #[command(flatten)]
+    headers: Headers,
     /// How to print the URLs
     #[arg(long, value_enum, ignore_case = true, default_value = "text")]
     format: TableFormat,
@@ -32,11 +34,16 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Status> {
+    ensure!(
+        args.headers.lines.is_empty() || matches!(args.source, Source::Url(_)),
+        "--header goes only to the host that you name, so give a URL in place of a file"
+    );
     let mut rows = Rows::new(args.format);
     let (mut listed, mut status) = (false, Status::Yes);
     args.pacing.walk_sitemaps(
         Start::at(&args.source)?,
         &args.agent,
+        &args.headers,
         !args.no_follow,
         &mut |item| {
             let entry = match item {

@@ -3,6 +3,7 @@
 #[cfg_attr(not(feature = "fetch"), path = "offline.rs")]
 mod online;
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -20,7 +21,7 @@ use crate::{terminal, time};
 /// How doorsign introduces itself when it acts for no robot of the user's.
 pub const OWN_USER_AGENT: &str = concat!("doorsign/", env!("CARGO_PKG_VERSION"));
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Fetching")]
 pub struct Fetching {
     /// Give up on a request after this many seconds
@@ -30,6 +31,19 @@ pub struct Fetching {
     /// sqlite:PATH, or a Valkey or Redis such as redis://localhost:6379 [default: this process's memory]
     #[arg(long, value_name = "URL")]
     store: Option<String>,
+    /// Sign each request with this Ed25519 key (Web Bot Auth); see `doorsign key`
+    #[arg(long, value_name = "FILE", requires = "signature_agent", allow_hyphen_values = true)]
+    signing_key: Option<PathBuf>,
+    /// The site that serves your public key, as an https URL
+    #[arg(long, value_name = "URL", requires = "signing_key")]
+    signature_agent: Option<String>,
+}
+
+#[derive(Default, clap::Args)]
+pub struct Headers {
+    /// A request header for the start hosts only; repeat it for several
+    #[arg(long = "header", short = 'H', value_name = "K: V")]
+    pub lines: Vec<String>,
 }
 
 #[derive(clap::Args)]
@@ -50,7 +64,7 @@ impl Fetching {
     /// For reading a site's file as it is now, whatever copy a store holds.
     #[cfg(feature = "serve")]
     pub fn without_store(&self) -> Self {
-        Self { timeout: self.timeout, store: None }
+        Self { store: None, ..self.clone() }
     }
 
     /// A robots.txt from wherever it is.

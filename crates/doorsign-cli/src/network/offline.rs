@@ -7,7 +7,7 @@ use doorsign::Dialect;
 use doorsign_gate::{Answer, RobotsFile, Target, without_password};
 use doorsign_sitemap::{SitemapItem, SitemapProblem, SitemapReader};
 
-use super::{Fetching, LivePage, Pacing};
+use super::{Fetching, Headers, LivePage, Pacing};
 use crate::sitemaps::Start;
 
 pub fn cannot_fetch(what: &str) -> Error {
@@ -35,6 +35,7 @@ impl Pacing {
         &self,
         start: Start,
         _: &str,
+        _: &Headers,
         follow: bool,
         visit: &mut dyn FnMut(Option<SitemapItem>) -> Result<()>,
     ) -> Result<()> {

@@ -3,7 +3,7 @@
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use doorsign::{Agent, Crawler, Dialect};
 use doorsign_gate::Target;
 use doorsign_net::{
@@ -11,9 +11,10 @@ use doorsign_net::{
 };
 use doorsign_page::MAX_PAGE_BYTES;
 use futures_util::FutureExt;
+use http::{HeaderMap, HeaderName, header};
 use tokio::runtime::Runtime;
 
-use super::{Fetching, LivePage, OWN_USER_AGENT, Pacing};
+use super::{Fetching, Headers, LivePage, OWN_USER_AGENT, Pacing};
 use crate::sitemaps::Start;
 use crate::terminal;
 
@@ -39,6 +40,25 @@ fn allow_more_sockets() {
     }
 }
 
+impl Headers {
+    /// clap would print a refused value, and these may be secrets.
+    pub fn parse(&self) -> Result<HeaderMap> {
+        let parse = |text: &String| {
+            let parsed = text.split_once(':').and_then(|(name, value)| {
+                Some((name.trim().parse().ok()?, value.trim().parse().ok()?))
+            });
+            let (name, value): (HeaderName, _) =
+                parsed.context("write each --header as 'Name: value'")?;
+            ensure!(
+                name != header::USER_AGENT,
+                "give the User-Agent with --agent, so that its rules are obeyed"
+            );
+            Ok((name, value))
+        };
+        self.lines.iter().map(parse).collect()
+    }
+}
+
 impl Pacing {
     /// For fetching as the robot that the user runs.
     pub fn builder(&self, user_agent: &str) -> GateBuilder {
@@ -51,12 +71,13 @@ impl Pacing {
         &self,
         start: Start,
         agent: &str,
+        headers: &Headers,
         follow: bool,
         visit: &mut dyn FnMut(Option<SitemapItem>) -> Result<()>,
     ) -> Result<()> {
         let gate = self.builder(agent).build()?;
         block_on(async {
-            let mut sitemaps = Sitemaps::new(&gate);
+            let mut sitemaps = Sitemaps::new(&gate).headers(&headers.parse()?);
             match start {
                 Start::Local(input, name) => sitemaps = Sitemaps::from_reader(&gate, input, &name),
                 Start::Urls(urls) => {
@@ -87,9 +108,12 @@ impl Pacing {
 impl Fetching {
     pub fn builder(&self, user_agent: &str) -> GateBuilder {
         allow_more_sockets();
-        self.store()
-            .into_iter()
-            .fold(Gate::builder(user_agent).timeout(self.timeout), GateBuilder::store)
+        let builder = Gate::builder(user_agent).timeout(self.timeout);
+        let builder = self.store().into_iter().fold(builder, GateBuilder::store);
+        match self.signing_key.as_ref().zip(self.signature_agent.as_ref()) {
+            Some((key, agent)) => builder.signing_key(key).signature_agent(agent),
+            None => builder,
+        }
     }
 
     /// An environment variable that is set but empty most often stands for none.

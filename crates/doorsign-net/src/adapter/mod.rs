@@ -128,6 +128,7 @@ impl Middleware for Polite {
             gate.guard(&target, from_public).await.map_err(refuse)?;
             let permit = gate.acquire_target(&target).await.map_err(refuse)?;
             let spare = request.try_clone();
+            gate.sign(target.url(), request.headers_mut());
             let response = next.clone().run(request, extensions).await?;
             let (status, headers) = (response.status().as_u16(), response.headers());
             if let Some(transfer) = permit.report_head(status, headers).await {

@@ -156,9 +156,7 @@ impl Crawl {
     /// treated like a password: no other host gets them, and no store gets what they fetched.
     #[must_use]
     pub fn headers(mut self, headers: &HeaderMap) -> Self {
-        let secured = self.entrances.keys().filter_map(|origin| {
-            Target::parse(format!("https://{}", origin.strip_prefix("http://")?)).ok()
-        });
+        let secured = self.entrances.values().filter_map(Target::secured);
         for site in secured.collect::<Vec<_>>() {
             self.entrances.entry(site.origin().to_owned()).or_insert(site);
         }

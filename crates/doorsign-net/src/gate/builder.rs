@@ -14,6 +14,7 @@ use super::{Event, Gate, Observer, Shared};
 use crate::clock::Clock;
 use crate::http::{Addresses, HttpClient, most_in_flight};
 use crate::queue::Queues;
+use crate::signing::{Signer, SigningKey};
 use crate::store::{self, Ledger, MemoryStore};
 use crate::{Error, Store, Transport};
 
@@ -43,6 +44,8 @@ pub struct GateBuilder {
     public_only: bool,
     proxy: Option<String>,
     roots: Vec<Vec<u8>>,
+    signing_key: Option<Result<SigningKey, Error>>,
+    signature_agent: Option<String>,
     overrides: Vec<(String, Permitted)>,
     clock: Clock,
     is_public: fn(IpAddr) -> bool,
@@ -70,6 +73,8 @@ impl GateBuilder {
             public_only: false,
             proxy: None,
             roots: Vec::new(),
+            signing_key: None,
+            signature_agent: None,
             overrides: Vec::new(),
             clock: Clock::default(),
             is_public: doorsign_gate::is_public,
@@ -163,6 +168,18 @@ impl GateBuilder {
         self
     }
 
+    /// Signs each request with this Ed25519 key (Web Bot Auth). Give the key in PKCS#8 PEM or JWK, or
+    /// the path of its file. It needs [`signature_agent`](Self::signature_agent) too.
+    pub fn signing_key(self, key: impl AsRef<std::ffi::OsStr>) -> Self {
+        Self { signing_key: Some(SigningKey::load(key)), ..self }
+    }
+
+    /// The site that serves the robot's [`KeyDirectory`](crate::KeyDirectory), such as
+    /// `https://bot.example`. `sig1=https://bot.example` sends the header's dictionary form.
+    pub fn signature_agent(self, url: &str) -> Self {
+        Self { signature_agent: Some(url.to_owned()), ..self }
+    }
+
     /// For a host that gave permission: obeys this text in place of its robots.txt, which is not
     /// fetched. Empty text allows everything.
     pub fn override_rules(mut self, host: &str, robots_txt: impl Into<Vec<u8>>) -> Self {
@@ -196,7 +213,8 @@ impl GateBuilder {
     /// Makes the Gate.
     ///
     /// # Errors
-    /// If the User-Agent, the store, an overridden host, a certificate or a proxy variable is malformed.
+    /// If the User-Agent, the store, an overridden host, a certificate, a proxy variable or
+    /// a setting for signing is malformed.
     pub fn build(self) -> Result<Gate, Error> {
         let header = HeaderValue::from_bytes(self.user_agent.as_bytes())
             .ok()
@@ -240,7 +258,7 @@ impl GateBuilder {
             user_agent,
             manners,
             timeout: self.timeout,
-            public_only: self.public_only,
+            signer: Signer::new(self.signing_key.transpose()?, self.signature_agent.as_deref())?,
             clock: self.clock,
             observer: self.observer,
             addresses,
@@ -254,6 +272,7 @@ impl GateBuilder {
             shared: Arc::new(shared),
             asker: Asker::new(self.agent, self.dialect),
             transport,
+            public_only: self.public_only,
         })
     }
 }

@@ -21,12 +21,15 @@ impl Gate {
     /// One exchange with its body decoded, and when it really started.
     pub(super) async fn send(&self, mut request: Request) -> (Result<Response, Failure>, Instant) {
         request.headers.entry(header::USER_AGENT).or_insert_with(|| self.user_agent().clone());
-        request.public_only |= self.shared.public_only;
+        request.public_only |= self.public_only;
         let _socket = self.shared.in_flight.acquire().await;
         let first_try = Instant::now();
         loop {
             let started = Instant::now();
-            match self.transport.send(request.clone()).await {
+            // Only this copy is signed, so that no observer or archive sees a signature.
+            let mut signed = request.clone();
+            self.sign(&request.url, &mut signed.headers);
+            match self.transport.send(signed).await {
                 Err(failure)
                     if failure.kind() == FailureKind::Local
                         && first_try.elapsed() < LONGEST_SHORTAGE =>
@@ -60,8 +63,7 @@ impl Gate {
 
     /// Refuses a private address that a public site pointed to, before even its robots.txt is fetched.
     pub(crate) async fn guard(&self, target: &Target, from_public: bool) -> Result<(), Failure> {
-        if (from_public || self.shared.public_only)
-            && self.transport.leads_to_private(target.url()).await
+        if (from_public || self.public_only) && self.transport.leads_to_private(target.url()).await
         {
             let refusal = Failure::private_address();
             return Err(Failure::new(refusal.kind(), format!("{target}: {refusal}")));
@@ -129,7 +131,19 @@ impl Gate {
     /// # Errors
     /// If the request is refused or fails.
     pub async fn fetch_hop(&self, url: &str, limit: usize) -> Result<Response, FetchError> {
-        Ok(self.get(&Target::parse(url)?, &Cookies::default(), limit, false).await?.0)
+        self.fetch_hop_of(&Target::parse(url)?, limit).await
+    }
+
+    /// The same for a URL with [credentials](Target::signed_in_by).
+    ///
+    /// # Errors
+    /// The same.
+    pub async fn fetch_hop_of(
+        &self,
+        target: &Target,
+        limit: usize,
+    ) -> Result<Response, FetchError> {
+        Ok(self.get(target, &Cookies::default(), limit, false).await?.0)
     }
 
     /// Fetches `url` politely, hop by hop, and reads at most `limit` bytes of its body.

@@ -15,6 +15,11 @@ const FETCH_POLL: Duration = Duration::from_millis(50);
 /// The longest that an answer which is at hand waits to hear from a slow store.
 const LONGEST_LOOK: Duration = Duration::from_millis(250);
 
+fn tdmrep_key(target: &Target) -> String {
+    let site = target.family_key().map_or_else(|| target.site_key(), Into::into);
+    format!("{site}/.well-known/tdmrep.json")
+}
+
 impl Gate {
     pub(super) async fn site(&self, target: &Target) -> Arc<Site> {
         self.look_for_changes().await;
@@ -68,10 +73,9 @@ impl Gate {
         if !with_tdmrep {
             return terms;
         }
-        let site = target.family_key().map_or_else(|| target.site_key(), Into::into);
-        let key = format!("{site}/.well-known/tdmrep.json");
+        let key = tdmrep_key(target);
         let copies = &self.shared.copies.files;
-        let file = match copies.get(&key).filter(|file| self.now() < file.fresh_until()) {
+        let file = match self.tdmrep_at_hand(target) {
             Some(file) => file,
             None => {
                 let fetch =
@@ -85,6 +89,11 @@ impl Gate {
             }
         };
         terms.with_fetched_tdmrep(&file)
+    }
+
+    pub(super) fn tdmrep_at_hand(&self, target: &Target) -> Option<Arc<RobotsFile>> {
+        let file = self.shared.copies.files.get(&tdmrep_key(target));
+        file.filter(|file| self.now() < file.fresh_until())
     }
 
     /// Of concurrent askers the first fetches, and the rest find its result. `fetch` is given the

@@ -2,6 +2,7 @@
 
 mod builder;
 mod copies;
+mod deadline;
 mod fetch;
 mod files;
 mod hosts;
@@ -14,11 +15,12 @@ use std::time::{Duration, SystemTime};
 
 use doorsign::{Agent, Dialect, Policy};
 use doorsign_gate::{Manners, Site, Target};
-use http::HeaderValue;
+use http::{HeaderMap, HeaderValue};
 use tokio::sync::Semaphore;
 
 pub use builder::GateBuilder;
 use copies::{Asker, Copies};
+pub use deadline::Fetched;
 pub use permit::Permit;
 pub use site_rules::SiteRules;
 pub use transfer::Transfer;
@@ -26,6 +28,7 @@ pub use transfer::Transfer;
 use crate::clock::Clock;
 use crate::http::Addresses;
 use crate::queue::Queues;
+use crate::signing::Signer;
 use crate::store::Ledger;
 use crate::{
     Answer, Error, Failure, Request, Response, RobotsFile, SiteTerms, StoreError, Transport, error,
@@ -40,6 +43,7 @@ pub struct Gate {
     shared: Arc<Shared>,
     asker: Arc<Asker>,
     transport: Arc<dyn Transport>,
+    public_only: bool,
 }
 
 /// Something that a Gate did, for [`GateBuilder::observe`].
@@ -60,7 +64,7 @@ struct Shared {
     user_agent: HeaderValue,
     manners: Manners,
     timeout: Duration,
-    public_only: bool,
+    signer: Option<Signer>,
     clock: Clock,
     observer: Option<Observer>,
     addresses: Arc<Addresses>,
@@ -90,16 +94,31 @@ impl Gate {
 
     /// This Gate for another robot. The two share each fetched file and each host's pace.
     pub fn for_agent(&self, agent: impl Into<Agent>, dialect: Dialect) -> Self {
-        Self {
-            shared: self.shared.clone(),
-            asker: Asker::new(agent.into(), dialect),
-            transport: self.transport.clone(),
-        }
+        Self { asker: Asker::new(agent.into(), dialect), ..self.clone() }
     }
 
     /// This Gate with another way to make its own requests. The two share everything else.
     pub fn with_transport(&self, transport: impl Transport + 'static) -> Self {
         Self { transport: Arc::new(transport), ..self.clone() }
+    }
+
+    /// This Gate, refusing every private address. The two share everything else.
+    pub fn public_only(&self) -> Self {
+        Self { public_only: true, ..self.clone() }
+    }
+
+    /// The Web Bot Auth headers for a request that is sent now, so call it once you have the permit.
+    /// There are none without a [key](GateBuilder::signing_key), or for plain HTTP.
+    pub fn signature_headers(&self, url: &url::Url) -> HeaderMap {
+        let signer = self.shared.signer.as_ref();
+        signer.and_then(|signer| signer.headers(url, self.now())).unwrap_or_default()
+    }
+
+    /// A signature of the caller's own stays.
+    pub(crate) fn sign(&self, url: &url::Url, headers: &mut HeaderMap) {
+        if !headers.contains_key("signature") {
+            headers.extend(self.signature_headers(url));
+        }
     }
 
     /// The robot that this Gate answers for.
@@ -209,6 +228,11 @@ impl Gate {
     /// If `url` is not an `http` or `https` URL.
     pub async fn robots_file(&self, url: &str) -> Result<Arc<RobotsFile>, Error> {
         Ok(self.file(&error::target(url)?).await)
+    }
+
+    /// The same for a URL with [credentials](Target::signed_in_by).
+    pub async fn robots_file_of(&self, target: &Target) -> Arc<RobotsFile> {
+        self.file(target).await
     }
 
     /// What the site of `url` says of its pages in robots.txt and tdmrep.json, for a

@@ -16,6 +16,7 @@ struct Job {
     post: Option<String>,
     parallel: Option<bool>,
     retries: Option<u32>,
+    key: Option<String>,
 }
 
 async fn attempt(client: &ClientWithMiddleware, job: &Job, url: &str) -> Value {
@@ -46,8 +47,12 @@ async fn run(job: &Job) -> Vec<Value> {
     if let Some(proxy) = &job.proxy {
         builder = builder.proxy(reqwest::Proxy::all(proxy).unwrap());
     }
+    let mut gate = Gate::builder("ExampleBot/1.0");
+    if let Some(key) = &job.key {
+        gate = gate.signing_key(key).signature_agent("https://bot.example");
+    }
     let client = match std::env::args().any(|mode| mode == "polite") {
-        true => Gate::new("ExampleBot/1.0").unwrap().wrap(builder).unwrap(),
+        true => gate.build().unwrap().wrap(builder).unwrap(),
         false => builder.build().unwrap().into(),
     };
     let attempts = stream::iter(&job.urls).map(|url| attempt(&client, job, url));

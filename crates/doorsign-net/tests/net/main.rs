@@ -8,6 +8,7 @@ mod fake_web;
 mod pacing;
 mod proxy;
 mod real_web;
+mod signing;
 mod simulation;
 mod sitemaps;
 mod status_table;

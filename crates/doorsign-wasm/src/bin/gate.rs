@@ -2,7 +2,8 @@
 
 use std::net::IpAddr;
 
-use doorsign_wasm::{Answered, Lines, fetching, pages, turns};
+use doorsign_gate::FailureKind;
+use doorsign_wasm::{Answered, Lines, Reply, fetching, pages, signing, turns};
 use serde::Deserialize;
 
 #[derive(Deserialize)]
@@ -16,6 +17,9 @@ enum Question {
     Bears(turns::Wait),
     Download(fetching::Fetch),
     Follow(fetching::Chain),
+    BrowserFailure(String),
+    Sign(signing::Request),
+    Key(signing::Key),
     Compile(turns::Compile),
     Turn(turns::Turn),
     End(turns::End),
@@ -33,6 +37,9 @@ doorsign_wasm::export!(|question: Question, bytes: &[u8]| -> Answered {
         Question::Bears(wait) => wait.answer(),
         Question::Download(fetch) => fetch.advance(bytes),
         Question::Follow(chain) => chain.follow(),
+        Question::BrowserFailure(code) => Reply::of(&FailureKind::of_browser(&code)),
+        Question::Sign(request) => request.answer(bytes),
+        Question::Key(key) => key.answer(bytes),
         Question::Compile(file) => file.answer(bytes),
         Question::Turn(turn) => turn.answer(),
         Question::End(end) => end.answer(),

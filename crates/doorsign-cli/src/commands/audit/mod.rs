@@ -13,7 +13,7 @@ use doorsign_net::{CrawlEvent, Gate, Outcome};
 
 use super::crawl::{Extent, drive};
 use super::lint::FailOn;
-use crate::network::{OWN_USER_AGENT, Pacing, block_on};
+use crate::network::{Headers, OWN_USER_AGENT, Pacing, block_on};
 use crate::output::TableFormat;
 use crate::source::Source;
 use crate::status::Status;
@@ -49,6 +49,8 @@ pub struct Args {
         default_value = "warning"
     )]
     fail_on: FailOn,
+    #[command(flatten)]
+    headers: Headers,
     #[command(flatten)]
     extent: Extent,
     /// How to print the findings
@@ -90,7 +92,7 @@ pub fn run(args: &Args) -> Result<Status> {
 }
 
 async fn inspect(args: &Args, start: &Target, gate: &Gate, mut audit: Audit) -> Result<Report> {
-    let mut live = LiveAudit::new(gate, &mut audit);
+    let mut live = LiveAudit::new(gate, &mut audit).headers(&args.headers.parse()?);
     let crawl = args.extent.bound(live.crawl().await?);
     let mut past_limit = 0;
     let tally = drive(crawl, async |event| {
@@ -156,7 +158,8 @@ async fn inspect(args: &Args, start: &Target, gate: &Gate, mut audit: Audit) -> 
 
 /// A Gate that keeps the site's pace, but not its rules.
 async fn owners_gate(args: &Args, start: &Target, gate: &Gate) -> Result<Gate> {
-    let interval = gate.check(&start.with_password()).await.interval();
+    let signed_in = start.clone().with_headers(&args.headers.parse()?);
+    let interval = gate.check_target(&signed_in).await.interval();
     let rules = interval.map_or_else(String::new, |interval| {
         format!("User-agent: *\nCrawl-delay: {}", interval.as_secs_f64())
     });

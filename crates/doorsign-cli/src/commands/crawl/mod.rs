@@ -35,9 +35,8 @@ pub struct Args {
     /// Leave out paths like this. As in robots.txt, the longest pattern that matches decides
     #[arg(long, value_name = "PATTERN")]
     exclude: Vec<String>,
-    /// A request header for the start hosts only; repeat it for several
-    #[arg(long = "header", short = 'H', value_name = "K: V")]
-    headers: Vec<String>,
+    #[command(flatten)]
+    headers: crate::network::Headers,
     /// Keep the frontier and each host's pace in this folder, and go on from there
     #[arg(long, value_name = "PATH")]
     state: Option<PathBuf>,

@@ -6,7 +6,6 @@ use anyhow::{Context, Result, ensure};
 use doorsign_archive::Recorder;
 use doorsign_gate::{Target, as_typed};
 use doorsign_net::{Crawl, Gate, GateBuilder};
-use http::{HeaderName, HeaderValue, header};
 
 use super::Args;
 use crate::{archive, terminal};
@@ -18,19 +17,6 @@ pub(super) struct Setup {
     /// The hosts that are sent a password or the user's headers.
     pub signed_in: Vec<String>,
     pub is_resumed: bool,
-}
-
-/// clap would print a refused value, and this one may be a secret.
-fn header(text: &str) -> Result<(HeaderName, HeaderValue)> {
-    let parsed = text
-        .split_once(':')
-        .and_then(|(name, value)| Some((name.trim().parse().ok()?, value.trim().parse().ok()?)));
-    let (name, value): (HeaderName, _) = parsed.context("write each --header as 'Name: value'")?;
-    ensure!(
-        name != header::USER_AGENT,
-        "give the User-Agent with --agent, so that its rules are obeyed"
-    );
-    Ok((name, value))
 }
 
 /// A list of URLs or sites, or a table with a column `url`.
@@ -49,12 +35,11 @@ impl Args {
     }
 
     fn crawl(&self, gate: &Gate, starts: &[String]) -> Result<Crawl> {
-        let headers = self.headers.iter().map(|text| header(text)).collect::<Result<_>>()?;
         let crawl = self
             .extent
             .bound(Crawl::new(gate, starts)?)
             .sitemaps(!self.no_sitemaps)
-            .headers(&headers);
+            .headers(&self.headers.parse()?);
         let crawl = self.include.iter().try_fold(crawl, |crawl, pattern| crawl.include(pattern))?;
         Ok(self.exclude.iter().try_fold(crawl, |crawl, pattern| crawl.exclude(pattern))?)
     }
@@ -111,7 +96,7 @@ impl Args {
         }
         let targets = starts.iter().filter_map(|url| Target::parse(url).ok());
         let signed_in =
-            targets.filter(|start| start.credentials().is_some() || !self.headers.is_empty());
+            targets.filter(|start| start.credentials().is_some() || !self.headers.lines.is_empty());
         Ok(Setup {
             gate,
             crawl,
