@@ -6,9 +6,9 @@ import { dirname, join } from "node:path";
 import { buildModules, root } from "./cargo.js";
 import { compile } from "./tsc.js";
 
-const MODULES = ["rules", "gate", "owner"];
+const MODULES = ["rules", "gate", "guard", "owner"];
 
-/** @type {Record<string, (path: string, bytes: Buffer) => string>} */
+/** @type {Record<string, (path: string, bytes?: Buffer) => string>} */
 const LOADERS = {
   // CommonJS serves `import` too, so that both get the same classes.
   node: (path) => `exports.load = () =>
@@ -31,7 +31,7 @@ function write(path, content) {
 }
 
 const built = buildModules(MODULES);
-for (const folder of ["wasm", ...Object.keys(LOADERS)]) {
+for (const folder of ["wasm", "vercel", ...Object.keys(LOADERS)]) {
   rmSync(join(root, "dist", folder), { recursive: true, force: true });
 }
 compile("-p", "js", "--module", "commonjs", "--outDir", "dist/node");
@@ -47,3 +47,19 @@ for (const name of MODULES) {
     write(`${runtime}/wasm/${name}.js`, `${loader(`../../wasm/${name}.wasm`, bytes)}\n`);
   }
 }
+
+// Frameworks bundle the guard for Node too, and would not find a module beside it.
+const inlined = LOADERS.bundler("", readFileSync(join(built, "guard.wasm")));
+write("node/wasm/guard.js", `${inlined.replace("export const load", "exports.load")}\n`);
+// Vercel's edge runtime has a spelling of its own for a compiled module.
+for (const name of [
+  "guard.js",
+  "guard.d.ts",
+  "arguments.js",
+  "arguments.d.ts",
+  "module.js",
+  "module.d.ts",
+]) {
+  write(`vercel/${name}`, readFileSync(join(root, "dist/bundler", name)));
+}
+write("vercel/wasm/guard.js", `${LOADERS.worker("../../wasm/guard.wasm?module")}\n`);

@@ -46,11 +46,12 @@ async function signIn(context, { Cookie: cookie }, url) {
 const withoutCookie = ({ Cookie: _, ...rest }) => rest;
 
 async function withPlaywright({ urls, headers, proxy, post, parallel, retries, key }) {
-  const browser = await chromium.launch({
-    ...CHROMIUM,
+  const browser = await chromium.launch(CHROMIUM);
+  const extraHTTPHeaders = withoutCookie(headers ?? {});
+  const context = await browser.newContext({
+    extraHTTPHeaders,
     proxy: proxy ? { server: proxy } : undefined,
   });
-  const context = await browser.newContext({ extraHTTPHeaders: withoutCookie(headers ?? {}) });
   await signIn(context, headers ?? {}, urls[0]);
   if (mode === "polite") await new Gate(AGENT, signing(key)).wrapBrowser(context);
   async function attempt(url, left = retries) {
@@ -85,6 +86,8 @@ async function withCrawlee(job) {
   const settings = {
     requestHandler({ request, response }) {
       got.set(request.url, response.statusCode ?? response.status());
+      // The proxy that Crawlee puts before a browser answers for a dead site.
+      if (got.get(request.url) === 594) got.set(request.url, "failed");
       // An HTTP crawler does this by itself.
       if (got.get(request.url) === 503) throw new Error("try again");
     },

@@ -1,5 +1,6 @@
 """May this robot fetch this URL, when, and what may it do with the page?"""
 
+from doorsign import asgi, wsgi
 from doorsign._bulk import Filter
 from doorsign._core import Policy, Robots, diff, fix, lint, read_sitemap
 from doorsign._gate import AsyncGate, Gate, Permit
@@ -38,9 +39,11 @@ __all__ = [
     "SitemapEntry",
     "Source",
     "Window",
+    "asgi",
     "diff",
     "fix",
     "lint",
     "page",
     "read_sitemap",
+    "wsgi",
 ]

@@ -46,7 +46,8 @@ def test_no_frame_pop_up_worker_or_resource_reaches_a_closed_path(serve):
     worker = "Promise.allSettled([fetch('/x6'), fetch('/data')]).then(() => postMessage(1))"
     site = site_with(
         {
-            "/": f"""<script src=/a.js></script><script src=/x.js></script><iframe src=/to-x2></iframe>
+            "/": f"""<script src=/a.js></script><script src=/x.js></script>
+                <iframe src=/to-x2></iframe>
                 <iframe src={other.origin}/frame></iframe><iframe src=/inner></iframe>""",
             "/inner": "<img src=/x5>",
             "/w.js": (200, {"Content-Type": "text/javascript"}, worker),
@@ -139,6 +140,23 @@ def test_robots_txt_goes_through_a_proxy_that_only_a_flag_names(serve):
 
     browse(script, f"--proxy-server={proxy.origin}")
     assert [path for path in proxy.paths() if "shop" in path] == ["http://shop.test/robots.txt"]
+
+
+def test_robots_txt_goes_through_a_contexts_proxy_with_its_password(serve):
+    challenge = (407, {"Proxy-Authenticate": "Basic realm=a"}, "")
+    proxy = serve(
+        {
+            "http://shop.test/robots.txt": lambda headers: (
+                RULES if headers["Proxy-Authorization"] else challenge
+            )
+        }
+    )
+
+    async def script(page):
+        with pytest.raises(doorsign.Refused, match="Disallow: /x"):
+            await page.goto("http://shop.test/x")
+
+    browse(script, proxy={"server": proxy.origin, "username": "a", "password": "b"})
 
 
 def test_a_robots_txt_that_is_cut_off_allows_nothing(serve):

@@ -1,6 +1,9 @@
 //! What an audit can find.
 
+use std::path::PathBuf;
+
 use doorsign_lint::Severity::{self, Error, Note, Warning};
+use doorsign_page::Source;
 
 /// One thing that an audit found.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -20,6 +23,29 @@ pub struct Conflict {
     pub cause: String,
     /// What to do, as a sentence.
     pub help: &'static str,
+    /// In the audit of a folder, the file to change.
+    pub file: Option<PathBuf>,
+    /// Its line, if that is known.
+    pub line: Option<u32>,
+    pub(super) origin: Origin,
+}
+
+/// What a finding comes from.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(super) enum Origin {
+    Url,
+    /// This line of robots.txt.
+    Rule(u32),
+    /// The URL's entry in a sitemap.
+    Entry,
+    /// A tag or header of the page at this URL.
+    Tag(String, Source),
+}
+
+impl Conflict {
+    pub(super) fn due_to(self, origin: Origin) -> Self {
+        Self { origin, ..self }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -41,6 +67,9 @@ impl Kind {
             message,
             cause: cause.to_owned(),
             help,
+            file: None,
+            line: None,
+            origin: Origin::Url,
         }
     }
 }
@@ -65,6 +94,12 @@ pub(super) const ROBOTS_TYPE: Kind = kind(
     Warning,
     "robots.txt is not plain text",
     "Serve a text file as text/plain.",
+);
+pub(super) const ROBOTS_NOT_AT_ROOT: Kind = kind(
+    "robots-not-at-root",
+    Warning,
+    "robots.txt is not at the root of the host",
+    "Move its rules to the robots.txt at the root of the host.",
 );
 pub(super) const START_BLOCKED: Kind = kind(
     "start-blocked",

@@ -1,11 +1,12 @@
 //! Conflicts between a site's robots.txt, its sitemaps and its pages.
 //!
 //! [`Audit`] judges what it is given, with no network or clock. With the `fetch` feature, which is on
-//! by default, `LiveAudit` feeds one from a crawl.
+//! by default, `LiveAudit` feeds one from a crawl. [`Audit::of_folder`] reads a built site.
 
 mod actions;
 mod conflict;
 mod filters;
+mod folder;
 #[cfg(feature = "fetch")]
 mod live;
 mod pages;
@@ -17,12 +18,14 @@ use std::time::SystemTime;
 
 use doorsign::{Agent, Pattern, Robots};
 use doorsign_gate::{Response, RobotsFile, Target};
+use doorsign_page::Source;
 use doorsign_sitemap::{Flaw, SitemapProblem};
 use indexmap::IndexSet;
 
 pub use conflict::Conflict;
-use conflict::{SITEMAP_BAD_URL, SITEMAP_UNREADABLE};
+use conflict::{Origin, SITEMAP_BAD_URL, SITEMAP_UNREADABLE};
 use filters::Filters;
+pub use folder::FolderReport;
 #[cfg(feature = "fetch")]
 pub use live::LiveAudit;
 use rules::Rules;
@@ -31,8 +34,8 @@ use rules::Rules;
 enum Fate {
     /// With the tag or header that says each.
     Page {
-        noindex: Option<String>,
-        nofollow: Option<String>,
+        noindex: Option<Source>,
+        nofollow: Option<Source>,
     },
     Sitemap,
     Redirect(String),
@@ -43,6 +46,8 @@ enum Fate {
     },
     /// We were turned away or failed ourselves, which says nothing of the page.
     Unseen,
+    /// A blocked page that was forbidden to us, most likely by the site's own guard.
+    Forbidden,
 }
 
 /// Judges a site's robots.txt, sitemaps and pages as one robot would.
@@ -77,16 +82,14 @@ pub struct Coverage {
     pub failed: usize,
     /// Those that are yet to be looked at, most often because robots.txt blocks them.
     pub left: usize,
-    /// Blocked ones that look like actions, such as `/logout`, and are never fetched.
+    /// Blocked ones that answered 403 or the like, so that a noindex would not show.
+    pub forbidden: usize,
+    /// Blocked ones that may be actions, such as `/logout`, and are never fetched.
     pub actions: usize,
 }
 
 fn site_of(url: &Target) -> (String, Option<u16>) {
     (url.host().to_owned(), url.url().port())
-}
-
-fn is_action(url: &str) -> bool {
-    url.parse().is_ok_and(|url| actions::looks_like_an_action(&url))
 }
 
 impl Audit {
@@ -134,6 +137,24 @@ impl Audit {
         self.sites.contains(&site_of(url))
     }
 
+    fn is_wanted(&self, url: &Target) -> bool {
+        self.is_on_site(url) && Pattern::first_match(&self.excluded, url.as_str()).is_none()
+    }
+
+    /// The words of actions are known only in English, so any query may be one unless it is listed.
+    fn is_action(&self, url: &str) -> bool {
+        url.parse().is_ok_and(|parsed: url::Url| {
+            actions::looks_like_an_action(&parsed)
+                || (parsed.query().is_some() && !self.listed.contains(url))
+        })
+    }
+
+    fn learn(&mut self, url: &Target, live: &RobotsFile) {
+        let file = self.draft.as_deref().or(live.body()).unwrap_or_default();
+        self.rules.learn(url, file);
+        self.image_rules.learn(url, file);
+    }
+
     /// Takes in the robots.txt of `url`'s origin, which is from then on part of the site.
     pub fn add_robots_txt(&mut self, url: &Target, live: &RobotsFile) {
         self.sites.insert(site_of(url));
@@ -144,8 +165,7 @@ impl Audit {
         let named =
             Robots::parse(file).sitemaps().into_iter().filter_map(|named| url.join(&named).ok());
         self.named.extend(named.map(|url| url.to_string()));
-        self.rules.learn(url, file);
-        self.image_rules.learn(url, file);
+        self.learn(url, live);
     }
 
     /// Takes in a page that a sitemap lists.
@@ -176,7 +196,7 @@ impl Audit {
     }
 
     fn leave_for_later(&mut self, url: &Target) {
-        if self.is_on_site(url) && Pattern::first_match(&self.excluded, url.as_str()).is_none() {
+        if !self.pages_left.contains(url.as_str()) && self.is_wanted(url) {
             self.pages_left.insert(url.to_string());
         }
     }
@@ -189,34 +209,44 @@ impl Audit {
     pub fn coverage(&self) -> Coverage {
         let count = |test: fn(&Fate) -> bool| self.fates.values().filter(|fate| test(fate)).count();
         let left = self.pages_left.iter().filter(|url| self.is_left(url));
-        let actions = left.clone().filter(|url| is_action(url)).count();
+        let actions = left.clone().filter(|url| self.is_action(url)).count();
         let unread_sitemaps = self.sitemaps_left.iter().filter(|url| self.is_left(url)).count();
         Coverage {
             seen: count(|fate| {
-                !matches!(fate, Fate::Unseen | Fate::Broken { is_final: false, .. })
+                !matches!(
+                    fate,
+                    Fate::Unseen | Fate::Forbidden | Fate::Broken { is_final: false, .. }
+                )
             }),
             failed: unread_sitemaps
                 + count(|fate| matches!(fate, Fate::Unseen | Fate::Broken { is_final: false, .. })),
             left: left.count() - actions,
+            forbidden: count(|fate| matches!(fate, Fate::Forbidden)),
             actions,
         }
     }
 
     /// Everything that was found.
     pub fn finish(mut self) -> Vec<Conflict> {
+        self.conclude()
+    }
+
+    fn conclude(&mut self) -> Vec<Conflict> {
         let mut conflicts = std::mem::take(&mut self.conflicts);
         conflicts.extend(self.judge_start());
         conflicts.extend(self.named.union(&self.sitemaps_left).filter_map(|url| {
             let blocker = self.rules.blocker(url)?;
-            Some(SITEMAP_UNREADABLE.at(
-                url,
-                &blocker.cause,
-                format!("It is a sitemap, but {}.", blocker.clause),
-            ))
+            Some(
+                SITEMAP_UNREADABLE
+                    .at(url, &blocker.cause, format!("It is a sitemap, but {}.", blocker.clause))
+                    .due_to(Origin::Rule(blocker.line)),
+            )
         }));
         conflicts.extend(self.listed.iter().filter_map(|url| self.judge_listed(url)));
-        conflicts
-            .extend(self.filters.finish(self.listed.iter().filter_map(|url| url.parse().ok())));
+        conflicts.extend(
+            std::mem::take(&mut self.filters)
+                .finish(self.listed.iter().filter_map(|url| url.parse().ok())),
+        );
         conflicts
     }
 }

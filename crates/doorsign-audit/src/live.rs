@@ -9,7 +9,7 @@ use doorsign_page::MAX_PAGE_BYTES;
 use doorsign_sitemap::SitemapItem;
 use http::HeaderMap;
 
-use crate::{Audit, Fate, is_action};
+use crate::{Audit, Fate};
 
 /// Feeds an [`Audit`] from a [`Crawl`] of its site.
 ///
@@ -123,7 +123,7 @@ impl<'a> LiveAudit<'a> {
 
     /// Fetches, through `gate`, the sitemaps and at most `most` of the pages that the crawl did not.
     /// To see blocked pages, the site's owner gives a Gate whose rules are overridden. Nothing that
-    /// looks like an action is fetched.
+    /// may be an action is fetched.
     pub async fn look_further(&mut self, gate: &Gate, most: usize) {
         for url in self.audit.sitemaps_left.clone() {
             self.read_sitemap(gate, &url).await;
@@ -133,10 +133,13 @@ impl<'a> LiveAudit<'a> {
             && let Some(url) = self.audit.pages_left.get_index(next).cloned()
         {
             next += 1;
-            let is_wanted = self.audit.is_left(&url) && !is_action(&url);
+            let is_wanted = self.audit.is_left(&url) && !self.audit.is_action(&url);
             let Some(target) = self.target(&url).filter(|_| is_wanted) else { continue };
             self.enter(&target).await;
             match gate.fetch_hop_of(&target, MAX_PAGE_BYTES).await {
+                Ok(response) if matches!(response.status, 402 | 403 | 451) => {
+                    self.audit.fates.insert(url, Fate::Forbidden);
+                }
                 Ok(response) => self.audit.add_response(&target, &response, self.gate.now()),
                 Err(FetchError::Refused(answer)) if answer.verdict() == Verdict::Disallow => {
                     continue;

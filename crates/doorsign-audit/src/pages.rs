@@ -3,17 +3,17 @@
 use std::time::SystemTime;
 
 use doorsign_gate::{Failure, FailureKind, Response, Target, redirect};
-use doorsign_page::{Link, Links, Ruling};
+use doorsign_page::{Link, Links, Ruling, Source};
 use doorsign_sitemap::{SitemapItem, SitemapReader};
 
 use super::conflict::{
-    BLOCKED_ALTERNATE, BLOCKED_CANONICAL, BLOCKED_IMAGE, BLOCKED_RESOURCE, HIDDEN_NOINDEX,
+    BLOCKED_ALTERNATE, BLOCKED_CANONICAL, BLOCKED_IMAGE, BLOCKED_RESOURCE, HIDDEN_NOINDEX, Origin,
 };
 use super::{Audit, Fate};
 
-/// The tag or header that refuses. Its line differs from page to page, and so is left out.
-fn refusal(ruling: &Ruling) -> Option<String> {
-    ruling.source.as_ref().filter(|_| !ruling.allowed).map(|source| source.text.to_string())
+/// The tag or header that refuses.
+fn refusal(ruling: &Ruling) -> Option<Source> {
+    ruling.source.clone().filter(|_| !ruling.allowed)
 }
 
 fn is_sitemap(body: &[u8]) -> bool {
@@ -76,10 +76,14 @@ impl Audit {
         if let Some(blocker) = self.rules.blocker(url) {
             if let Some(tag) = noindex {
                 let message = format!(
-                    "It says noindex ({tag}), but {}, so the URL can still be listed.",
-                    blocker.clause
+                    "It says noindex ({}), but {}, so the URL can still be listed.",
+                    tag.text, blocker.clause
                 );
-                self.conflicts.push(HIDDEN_NOINDEX.at(url, &blocker.cause, message));
+                self.conflicts.push(
+                    HIDDEN_NOINDEX
+                        .at(url, &blocker.cause, message)
+                        .due_to(Origin::Tag(url.to_owned(), tag)),
+                );
             }
             return Ok((fate, Vec::new()));
         }
@@ -98,7 +102,10 @@ impl Audit {
                     && self.needed.insert((kind.code, needed.to_string()))
                 {
                     let message = format!("{url} {need}, but {}.", blocker.clause);
-                    self.conflicts.push(kind.at(needed.as_str(), &blocker.cause, message));
+                    self.conflicts.push(
+                        kind.at(needed.as_str(), &blocker.cause, message)
+                            .due_to(Origin::Rule(blocker.line)),
+                    );
                 }
             }
         }

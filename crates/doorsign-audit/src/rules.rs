@@ -8,6 +8,7 @@ use super::conflict::{Conflict, ROBOTS_STATUS, ROBOTS_TYPE};
 
 /// The rule that keeps a robot from a URL.
 pub(super) struct Blocker {
+    pub line: u32,
     pub cause: String,
     /// "line 2 of robots.txt (Disallow: /a) keeps Googlebot from it"
     pub clause: String,
@@ -43,7 +44,11 @@ impl Rules {
         let decision = self.policies.get(target.origin())?.check(target.as_str());
         let rule = decision.rule().filter(|_| !decision.allowed())?;
         let cause = format!("line {} of robots.txt ({rule})", rule.line());
-        Some(Blocker { clause: format!("{cause} keeps {} from it", self.agent.name()), cause })
+        Some(Blocker {
+            clause: format!("{cause} keeps {} from it", self.agent.name()),
+            cause,
+            line: rule.line(),
+        })
     }
 }
 

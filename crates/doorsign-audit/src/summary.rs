@@ -3,7 +3,7 @@
 use doorsign_gate::{MOST_REDIRECTS, Target};
 
 use super::conflict::{
-    Conflict, SITEMAP_AS_PAGE, SITEMAP_BLOCKED, SITEMAP_NOINDEX, SITEMAP_OTHER_HOST,
+    Conflict, Origin, SITEMAP_AS_PAGE, SITEMAP_BLOCKED, SITEMAP_NOINDEX, SITEMAP_OTHER_HOST,
     SITEMAP_REDIRECT, SITEMAP_STATUS, START_BLOCKED, START_NOFOLLOW, START_NOINDEX, START_STATUS,
 };
 use super::rules::Blocker;
@@ -43,14 +43,24 @@ impl Audit {
             }
             (_, Some(Fate::Redirect(_))) => (START_STATUS, ENDLESS, format!("it has {ENDLESS}")),
             (_, Some(Fate::Page { noindex: Some(tag), .. })) => {
-                (START_NOINDEX, &**tag, format!("{subject} says noindex ({tag})"))
+                (START_NOINDEX, &*tag.text, format!("{subject} says noindex ({})", tag.text))
             }
             (_, Some(Fate::Page { nofollow: Some(tag), .. })) => {
-                (START_NOFOLLOW, &**tag, format!("{subject} says nofollow ({tag})"))
+                (START_NOFOLLOW, &*tag.text, format!("{subject} says nofollow ({})", tag.text))
             }
             _ => return None,
         };
-        Some(kind.at(start, cause, format!("It is the start page, but {fault}.")))
+        let origin = match (&blocker, fate) {
+            (Some(blocker), _) => Origin::Rule(blocker.line),
+            (
+                _,
+                Some(
+                    Fate::Page { noindex: Some(tag), .. } | Fate::Page { nofollow: Some(tag), .. },
+                ),
+            ) => Origin::Tag(url.to_owned(), tag.clone()),
+            _ => Origin::Url,
+        };
+        Some(kind.at(start, cause, format!("It is the start page, but {fault}.")).due_to(origin))
     }
 
     pub(super) fn judge_listed(&self, listed: &str) -> Option<Conflict> {
@@ -71,14 +81,20 @@ impl Audit {
                 (SITEMAP_AS_PAGE, "a <url> entry", format!("as a page, and {subject} is a sitemap"))
             }
             (.., Some(Fate::Page { noindex: Some(tag), .. })) => {
-                (SITEMAP_NOINDEX, &**tag, format!("{subject} says noindex ({tag})"))
+                (SITEMAP_NOINDEX, &*tag.text, format!("{subject} says noindex ({})", tag.text))
             }
             _ if url != listed => {
                 (SITEMAP_REDIRECT, "a redirect", format!("it redirects to {url}"))
             }
             _ => return None,
         };
-        Some(kind.at(listed, cause, format!("A sitemap lists it, but {fault}.")))
+        let origin = match fate {
+            Some(Fate::Page { noindex: Some(tag), .. }) if kind.code == SITEMAP_NOINDEX.code => {
+                Origin::Tag(url.to_owned(), tag.clone())
+            }
+            _ => Origin::Entry,
+        };
+        Some(kind.at(listed, cause, format!("A sitemap lists it, but {fault}.")).due_to(origin))
     }
 }
 

@@ -1,6 +1,7 @@
 //! The `doorsign` command, as a library so that the Python package can install it too. Nothing
 //! here is a stable API.
 
+mod annotations;
 #[cfg(feature = "fetch")]
 mod archive;
 mod commands;

@@ -44,16 +44,16 @@ pub enum FailureKind {
 }
 
 impl FailureKind {
-    /// What a browser's error code, such as `net::ERR_NAME_NOT_RESOLVED`, stands for.
+    /// What a browser's error code, such as `ERR_NAME_NOT_RESOLVED` or `ENOTFOUND`, stands for.
     pub fn of_browser(code: &str) -> Self {
         let kinds = [
             ("PROXY SOCKS", Self::Proxy),
-            ("INSUFFICIENT_RESOURCES INTERNET_DISCONNECTED NETWORK_CHANGED OFFLINE", Self::Local),
-            ("NAME_NOT_RESOLVED UNKNOWN_HOST", Self::Dns),
-            ("CONNECTION_REFUSED UNREACHABLE TUNNEL", Self::Connect),
-            ("CERT SSL SEC_ERROR", Self::Tls),
-            ("TIMED_OUT TIMEOUT", Self::Timeout),
-            ("DECODING CONTENT_ENCODING", Self::Coding),
+            ("INSUFFICIENT_RESOURCES INTERNET_DISCONNECTED NETWORK_CHANGED", Self::Local),
+            ("NAME_NOT_RESOLVED ENOTFOUND", Self::Dns),
+            ("REFUSED UNREACH TUNNEL", Self::Connect),
+            ("CERT SSL certificate", Self::Tls),
+            ("TIMED", Self::Timeout),
+            ("DECODING", Self::Coding),
         ];
         let found =
             kinds.iter().find(|(words, _)| words.split(' ').any(|word| code.contains(word)));

@@ -18,20 +18,26 @@
 mod addresses;
 pub mod client;
 mod fleets;
+mod middleware;
+mod paces;
 pub mod path;
 mod proof;
 mod rules;
 mod settings;
 mod treatment;
+mod verdict;
 mod versions;
 
 pub use addresses::{Networks, Proxies, Sender, address, host_name};
 pub use client::{Names, Robot};
 pub use fleets::Fleet;
+pub use middleware::{Middleware, MiddlewareOptions, Outcome, Sent};
+pub use paces::{Paces, USUAL_BURST};
 pub use proof::{Claim, Proof, Proofs};
 pub use rules::{Memo, Rules, Ruling, broken_rule};
 pub use settings::{Request, Settings};
 pub use treatment::{Timing, Treatment};
+pub use verdict::{Verdict, escaped};
 pub use versions::{Change, Lines, Versions, enforceable};
 
 /// Why something that the user gave cannot be used, as a clause.

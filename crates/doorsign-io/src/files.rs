@@ -41,6 +41,36 @@ pub fn files_below(folder: &Path, hidden: &[u8]) -> Result<Vec<PathBuf>, Error> 
     Ok(files)
 }
 
+/// The ordinary files in or below a folder, sorted, and what was passed over: links that lead out of
+/// it or nowhere, and what could not be read. `.git` is left out.
+pub fn files_within(folder: &Path) -> (Vec<PathBuf>, Vec<PathBuf>) {
+    let root = folder.canonicalize().unwrap_or_default();
+    let (mut files, mut passed_over) = (Vec::new(), Vec::new());
+    let mut walks = vec![folder.to_owned()];
+    while let Some(start) = walks.pop() {
+        let walk = WalkDir::new(&start).min_depth(1).into_iter();
+        for entry in walk.filter_entry(|entry| entry.file_name() != ".git") {
+            match entry {
+                Ok(entry) if entry.file_type().is_file() => files.push(entry.into_path()),
+                Ok(entry) if entry.path_is_symlink() => match entry.path().canonicalize() {
+                    Ok(real) if real.starts_with(&root) && real.is_file() => {
+                        files.push(entry.into_path())
+                    }
+                    // Links within linked folders could multiply without end.
+                    Ok(real) if real.starts_with(&root) && start == folder => {
+                        walks.push(entry.into_path())
+                    }
+                    _ => passed_over.push(entry.into_path()),
+                },
+                Ok(_) => {}
+                Err(error) => passed_over.push(error.path().unwrap_or(&start).to_owned()),
+            }
+        }
+    }
+    files.sort();
+    (files, passed_over)
+}
+
 /// Whether an ordinary file starts with these bytes. A pipe is not looked into, since it can be read
 /// only once.
 pub fn starts_with(path: &Path, magic: &[u8]) -> bool {

@@ -15,7 +15,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 #[cfg(feature = "files")]
 pub use draft::{Draft, abandon_drafts, check_writable, write_whole};
 #[cfg(feature = "files")]
-pub use files::{files_below, lock_file, resolved, starts_with};
+pub use files::{files_below, files_within, lock_file, resolved, starts_with};
 pub use lines::{LONGEST_LINE, LineEnd, Lines};
 pub use table::TableLayout;
 #[cfg(feature = "files")]

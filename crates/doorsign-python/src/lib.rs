@@ -4,6 +4,7 @@ mod bulk;
 mod convert;
 mod exchange;
 mod gate;
+mod guard;
 mod permit;
 mod process;
 mod robots;
@@ -30,6 +31,8 @@ mod _core {
     use crate::gate::{
         NativeGate, SitemapWalk, Terms, bears, browser_failure, is_key_text, refusal,
     };
+    #[pymodule_export]
+    use crate::guard::{NativeGuard, is_browser};
     #[pymodule_export]
     use crate::permit::NativePermit;
     #[pymodule_export]

@@ -63,14 +63,15 @@ fn millis(span: Duration) -> u64 {
 /// Header lines as `fetch` has them, with a character for each byte.
 pub type Lines = Vec<(String, String)>;
 
+/// The bytes of a header, which JavaScript holds with a character for each.
+pub fn latin_1(text: &str) -> Vec<u8> {
+    text.chars().map(u8::try_from).collect::<Result<_, _>>().unwrap_or_else(|_| text.into())
+}
+
 fn header_map(lines: &Lines) -> HeaderMap {
     let mut headers = HeaderMap::new();
     for (name, value) in lines {
-        let bytes = value
-            .chars()
-            .map(u8::try_from)
-            .collect::<Result<Vec<u8>, _>>()
-            .unwrap_or_else(|_| value.clone().into());
+        let bytes = latin_1(value);
         if let (Ok(name), Ok(value)) =
             (HeaderName::try_from(name.trim()), HeaderValue::from_bytes(bytes.trim_ascii()))
         {

@@ -1,22 +1,12 @@
 // Chromium's own interception, for the whole browser. Playwright's routes see no redirect, and give
 // way to the caller's. This sees each hop of every frame, pop-up and worker, after those routes.
 
-import type { Lines } from "../arguments.js";
+import { type HeaderList, type Lines, lines } from "../arguments.js";
 import { Inside } from "../gate/addresses.js";
 import { Refused } from "../gate/permit.js";
 import type { Polite, Tab, Visit } from "./context.js";
-import type { Browser, Context, Frame, HeaderObject, Page, Session } from "./playwright.js";
-
-interface Paused {
-  requestId: string;
-  redirectedRequestId?: string;
-  frameId: string;
-  resourceType: string;
-  request: { url: string; headers: HeaderObject };
-  responseStatusCode?: number;
-  responseErrorReason?: string;
-  responseHeaders?: { name: string; value: string }[];
-}
+import { HiddenPage } from "./hidden.js";
+import type { Browser, Context, Frame, Page, Paused, Session } from "./playwright.js";
 
 interface Info {
   targetInfo: { targetId: string; browserContextId: string };
@@ -64,7 +54,6 @@ function reasonFor(error: unknown): string {
 }
 
 class Interceptor {
-  readonly flags: string;
   readonly #browser: Browser;
   readonly #session: Session;
   readonly #usualAgent: string | undefined;
@@ -72,11 +61,12 @@ class Interceptor {
   /** Chromium's names for Playwright's pages and contexts. */
   readonly #ids = new WeakMap<Page | Context, string>();
   readonly #owners = new Recent<Context | undefined>();
+  readonly #hidden = new Recent<true>();
   readonly #urls = new Recent<string>();
   readonly #visits = new Recent<Visit>();
 
   constructor(browser: Browser, session: Session, flags: string, userAgent: string) {
-    [this.#browser, this.#session, this.flags] = [browser, session, flags];
+    [this.#browser, this.#session] = [browser, session];
     this.#usualAgent = flags.includes("--user-agent=") ? undefined : userAgent;
     session.on("Fetch.requestPaused", (event: Paused) => this.#handle(event));
   }
@@ -85,7 +75,7 @@ class Interceptor {
     const session = await browser.newBrowserCDPSession();
     const { commandLine } = await session
       .send<{ commandLine: string }>("SystemInfo.getInfo")
-      .catch(() => ({ commandLine: "--proxy-unknown" }));
+      .catch(() => ({ commandLine: "" }));
     const { userAgent } = await session.send<{ userAgent: string }>("Browser.getVersion");
     const own = new Interceptor(browser, session, commandLine, userAgent);
     await session.send("Fetch.enable", {
@@ -110,14 +100,36 @@ class Interceptor {
         .set(page.context(), info.targetInfo.browserContextId);
   }
 
+  async #idOf(context: Context): Promise<string | undefined> {
+    for (const page of context.pages()) if (!this.#ids.has(context)) await this.learn(page);
+    return this.#ids.get(context);
+  }
+
+  async fetch(
+    context: Context,
+    url: string,
+    { headers = [], signal }: RequestInit,
+  ): Promise<Response> {
+    const own = await this.#idOf(context);
+    const made = await this.#session.send<{ browserContextIds: string[] }>(
+      "Target.getBrowserContexts",
+    );
+    if (!own || !this.#contexts.has(context))
+      throw new Error("the browser's context is closed, or has no page");
+    // The default context cannot be named.
+    const place = made.browserContextIds.includes(own) ? { browserContextId: own } : {};
+    const page = new HiddenPage(this.#session, context, url, lines(headers as HeaderList));
+    return page.fetch(place, (target) => this.#hidden.set(target, true), signal);
+  }
+
   async #contextOf(targetId: string): Promise<Context | undefined> {
+    if (this.#hidden.has(targetId)) return undefined;
     const info = await this.#session
       .send<Info>("Target.getTargetInfo", { targetId })
       .catch(() => {});
     if (!info) return this.#searchFor(targetId);
     for (const { context } of this.#contexts.values()) {
-      for (const page of context.pages()) if (!this.#ids.has(context)) await this.learn(page);
-      if (this.#ids.get(context) === (info.targetInfo.browserContextId ?? "")) return context;
+      if ((await this.#idOf(context)) === (info.targetInfo.browserContextId ?? "")) return context;
     }
     return undefined;
   }
@@ -219,8 +231,5 @@ export async function interceptChromium(polite: Polite, browser: Browser): Promi
   const interceptor = await started;
   interceptor.add(polite);
   polite.beforeGoto = (page) => interceptor.learn(page);
-  if (polite.route)
-    polite.route.isProxied =
-      /--proxy-|--host-resolver-rules/.test(interceptor.flags) ||
-      Boolean(polite.context._options.proxy);
+  polite.fetch = (url, init) => interceptor.fetch(polite.context, url, init);
 }

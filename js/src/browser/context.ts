@@ -2,11 +2,30 @@
 
 import type { Lines } from "../arguments.js";
 import { Inside, leadsInside, PRIVATE_ADDRESS } from "../gate/addresses.js";
-import { prepare, type Route, type Target } from "../gate/engine.js";
+import { engine, type Fetch, prepare, type Route, type Target } from "../gate/engine.js";
 import type { Gate } from "../gate/gate.js";
 import { type Permit, Refused } from "../gate/permit.js";
-import { routeThrough } from "./files.js";
-import { type Context, frameOf, type HeaderObject, type Page, type Request } from "./playwright.js";
+import { Limit } from "../gate/waiting.js";
+import {
+  type Response as Answer,
+  type Context,
+  frameOf,
+  type HeaderObject,
+  type Page,
+  type Request,
+} from "./playwright.js";
+
+const MOST_FETCHES = 4;
+
+function withFailure(error: Error): never {
+  const code = /\b(ERR_\w+|E[A-Z]{5,}|certificate|socket hang up|aborted)\b/.exec(
+    error.message,
+  )?.[0];
+  const kind = code ? engine.ask<string>({ browserFailure: code })[0] : "local";
+  throw Object.assign(error, {
+    failure: [kind, `the browser reports ${code ?? "a fault of its own"}`],
+  });
+}
 
 /**
  * What is known of a page's main frame.
@@ -54,7 +73,10 @@ export class Visit {
 export class Polite {
   readonly context: Context;
   gate: Gate;
-  readonly route: Route | undefined;
+  readonly #route: Route | undefined;
+  /** The browser's driver sets this to its way of making the Gate's own requests. */
+  fetch!: Fetch;
+  #proxyCheck: Promise<void> | undefined;
   readonly tabs = new Map<Page, Tab>();
   readonly visits = new Set<Visit>();
   /** Whether the context's own User-Agent is a made-up one, which gives way to the Gate's. */
@@ -69,8 +91,23 @@ export class Polite {
 
   constructor(context: Context, gate: Gate) {
     [this.context, this.gate] = [context, gate];
-    const browser = context.browser();
-    this.route = browser && !gate.settings.ownFetch ? routeThrough(browser, context) : undefined;
+    const fetches = new Limit(MOST_FETCHES);
+    const route: Route = {
+      fetch: (url, init) => fetches.run(() => this.fetch(url, init)).catch(withFailure),
+      // Until a response shows otherwise.
+      isProxied: true,
+      isGone: () => this.#closed.signal.aborted && !route.isProxied,
+    };
+    this.#route = gate.settings.ownFetch ? undefined : route;
+    context.once("response", (response: Answer) => {
+      const { port, protocol } = new URL(response.url());
+      this.#proxyCheck = response
+        .serverAddr()
+        .catch(() => null)
+        .then((peer) => {
+          route.isProxied = peer?.port !== Number(port || (protocol === "https:" ? 443 : 80));
+        });
+    });
     context.on("page", (page: Page) => this.tab(page));
     context.on("request", (request: Request) => {
       const page = request.isNavigationRequest() && frameOf(request)?.page();
@@ -112,11 +149,12 @@ export class Polite {
     after?: string,
     later = false,
   ): Promise<[Target, number]> {
-    const target = prepare(url, Object.entries(headers), this.route);
+    await this.#proxyCheck;
+    const target = prepare(url, Object.entries(headers), this.#route);
     if (
       !target.invalid &&
       after?.startsWith("http") &&
-      (await leadsInside(after, target.url, this.route))
+      (await leadsInside(after, target.url, this.#route))
     )
       throw new Inside(`it leads to ${target.url}, and ${PRIVATE_ADDRESS}`);
     const decision = await this.gate.checkTarget(target);

@@ -2,7 +2,7 @@
 // once it is sent, and a closed page is emptied.
 
 import type { Polite } from "./context.js";
-import { frameOf, type Request, type Response, type Route } from "./playwright.js";
+import { frameOf, type Request, type Response, type Route, responseOf } from "./playwright.js";
 
 /** @internal */
 export async function interceptOthers(polite: Polite): Promise<void> {
@@ -44,6 +44,20 @@ export async function interceptOthers(polite: Polite): Promise<void> {
     }
   }
 
+  // The context's own client has its proxy and its login.
+  polite.fetch = async (url, init) => {
+    const { request, _options } = polite.context;
+    // It adds these to each request, but robots.txt may redirect to a stranger.
+    const blank = (_options.extraHTTPHeaders ?? []).map(({ name }) => [name.toLowerCase(), ""]);
+    const headers = Object.fromEntries([...blank, ...new Headers(init.headers)]);
+    const response = await request.get(url, {
+      headers,
+      maxRedirects: 0,
+      timeout: polite.gate.settings.timeout,
+    });
+    const body = await response.body().finally(() => response.dispose());
+    return responseOf(response.status(), response.headersArray(), body);
+  };
   polite.afterGoto = async (page) => {
     await Promise.all(checks);
     if (polite.tabs.get(page)?.refusal)

@@ -9,43 +9,62 @@ interface Emitter {
 
 export interface Session extends Emitter {
   send<T = unknown>(method: string, parameters?: object): Promise<T>;
+  off(event: string, listener: (value: never) => unknown): unknown;
   detach(): Promise<void>;
+}
+
+type HeaderArray = { name: string; value: string }[];
+type Login = { username: string; password: string; origin?: string };
+
+/** A request or a response that Chromium holds until it is told to go on. */
+export interface Paused {
+  requestId: string;
+  redirectedRequestId?: string;
+  frameId: string;
+  resourceType: string;
+  request: { url: string; headers: HeaderObject };
+  authChallenge?: object;
+  responseStatusCode?: number;
+  responseErrorReason?: string;
+  responseHeaders?: HeaderArray;
 }
 
 export interface Browser extends Emitter {
   browserType(): { name(): string };
   contexts(): Context[];
-  isConnected(): boolean;
   newBrowserCDPSession(): Promise<Session>;
-  newContext(options: object): Promise<Context>;
 }
 
 export interface Context extends Emitter {
   /** Playwright has no public way to ask what a context was made with. */
   _options: {
-    proxy?: object;
-    httpCredentials?: object;
-    clientCertificates?: object[];
+    httpCredentials?: Login | Login[];
     ignoreHTTPSErrors?: boolean;
     userAgent?: string;
-    extraHTTPHeaders?: { name: string; value: string }[];
+    extraHTTPHeaders?: HeaderArray;
+  };
+  request: {
+    get(
+      url: string,
+      options: object,
+    ): Promise<{
+      status(): number;
+      headersArray(): HeaderArray;
+      body(): Promise<Uint8Array>;
+      dispose(): Promise<void>;
+    }>;
   };
   browser(): Browser | null;
-  close(): Promise<void>;
   cookies(url: string): Promise<{ name: string; value: string }[]>;
   newCDPSession(target: Page | Frame): Promise<Session>;
-  newPage(): Promise<Page>;
   pages(): Page[];
   route(pattern: string, handler: (route: Route) => unknown): Promise<unknown>;
 }
 
 export interface Page extends Emitter {
   context(): Context;
-  evaluate<T>(script: string): Promise<T>;
   frames(): Frame[];
   goto(url: string, options?: object): Promise<unknown>;
-  route(pattern: string, handler: (route: Route) => unknown): Promise<unknown>;
-  unroute(pattern: string): Promise<void>;
 }
 
 export interface Frame {
@@ -55,7 +74,6 @@ export interface Frame {
 }
 
 export interface Request {
-  failure(): { errorText: string } | null;
   /** It throws for a pop-up's first request. */
   frame(): Frame;
   headers(): HeaderObject;
@@ -65,7 +83,8 @@ export interface Request {
 }
 
 export interface Response {
-  headersArray(): Promise<{ name: string; value: string }[]>;
+  serverAddr(): Promise<{ port: number } | null>;
+  url(): string;
   headers(): HeaderObject;
   request(): Request;
   status(): number;
@@ -74,7 +93,6 @@ export interface Response {
 export interface Route {
   abort(code: string): Promise<void>;
   fallback(changes?: object): Promise<void>;
-  fulfill(response: object): Promise<void>;
   request(): Request;
 }
 
@@ -84,4 +102,15 @@ export function frameOf(request: Request): Frame | undefined {
   } catch {
     return undefined;
   }
+}
+
+/** For a body that is decoded already. */
+export function responseOf(
+  status: number,
+  lines: HeaderArray,
+  body: Uint8Array,
+): globalThis.Response {
+  const kept = lines.filter(({ name }) => !/^(:|content-encoding$)/i.test(name));
+  const headers = kept.map(({ name, value }): [string, string] => [name, value]);
+  return new globalThis.Response(body.length ? (body as BodyInit) : null, { status, headers });
 }

@@ -17,7 +17,7 @@ _wrapped: WeakKeyDictionary[BrowserContext, asyncio.Task[Polite]] = WeakKeyDicti
 
 async def _start(context: BrowserContext, robot: Robot) -> Polite:
     polite, browser = Polite(context, robot), context.browser
-    context.once("close", lambda _: _wrapped.pop(context, None))
+    context.once("close", lambda _: _wrapped.__delitem__(context))
     is_chromium = browser and browser.browser_type.name == "chromium"
     await (_chromium.intercept if is_chromium else _others.intercept)(polite)
     return polite

@@ -9,16 +9,16 @@ from __future__ import annotations
 import asyncio
 from collections import OrderedDict
 from contextlib import suppress
+from functools import partial
 from typing import Any
 from weakref import WeakKeyDictionary
 
 from playwright.async_api import Browser, BrowserContext, CDPSession, Error, Frame, Page
 
-from doorsign._browser._context import Polite, Tab, Visit
-from doorsign._browser._files import options_of
+from doorsign import _core
+from doorsign._browser._context import Polite, Tab, Visit, options_of
+from doorsign._browser._hidden import HiddenPage, Json
 from doorsign._results import Refused
-
-Json = dict[str, Any]
 
 # A site that is down fails as it would without us.
 _REASONS = {
@@ -55,23 +55,24 @@ def _has_frame(tree: Json, frame_id: str) -> bool:
 
 class _Interceptor:
     def __init__(self, browser: Browser, session: CDPSession, flags: str, user_agent: str) -> None:
-        self._browser, self._session, self.flags = browser, session, flags
+        self._browser, self._session = browser, session
         self._usual_agent = None if "--user-agent=" in flags else user_agent
         self.contexts: dict[BrowserContext, Polite] = {}
         # Chromium's names for Playwright's objects.
         self._context_ids: WeakKeyDictionary[BrowserContext, str] = WeakKeyDictionary()
         self._page_ids: WeakKeyDictionary[Page, str] = WeakKeyDictionary()
         self._owners, self._urls, self._visits = _Recent(), _Recent(), _Recent()
+        self._hidden = _Recent()
         self._tasks: set[asyncio.Task[None]] = set()
 
     @classmethod
     async def start(cls, browser: Browser) -> _Interceptor:
         session = await browser.new_browser_cdp_session()
-        flags = "--proxy-unknown"
+        flags = ""
         with suppress(Error):
             flags = (await session.send("SystemInfo.getInfo"))["commandLine"]
         own = cls(browser, session, flags, (await session.send("Browser.getVersion"))["userAgent"])
-        browser.once("disconnected", lambda _: _of_browser.pop(browser, None))
+        browser.once("disconnected", lambda _: _of_browser.__delitem__(browser))
         session.on("Fetch.requestPaused", own._begin)
         patterns = [{"urlPattern": "http://*"}, {"urlPattern": "https://*"}]
         await session.send("Fetch.enable", {"patterns": patterns})
@@ -79,7 +80,7 @@ class _Interceptor:
 
     def add(self, polite: Polite) -> None:
         self.contexts[polite.context] = polite
-        polite.context.once("close", lambda context: self.contexts.pop(context, None))
+        polite.context.once("close", lambda context: self.contexts.__delitem__(context))
         # Its open pages were taken for a stranger's.
         self._owners.clear()
 
@@ -90,16 +91,31 @@ class _Interceptor:
                 self._page_ids[page] = info["targetId"]
                 self._context_ids[page.context] = info["browserContextId"]
 
+    async def _id_of(self, context: BrowserContext) -> str | None:
+        for page in context.pages:
+            if context not in self._context_ids:
+                await self.learn(page)
+        return self._context_ids.get(context)
+
+    async def fetch(self, context: BrowserContext, exchange: _core.Exchange) -> None:
+        own = await self._id_of(context)
+        made = (await self._session.send("Target.getBrowserContexts"))["browserContextIds"]
+        if own is None or context not in self.contexts:
+            raise Error("the browser's context is closed, or has no page")
+        # The default context cannot be named.
+        place = {"browserContextId": own} if own in made else {}
+        page = HiddenPage(self._session, options_of(context), exchange)
+        await page.fetch(place, lambda target: self._hidden.update({target: True}))
+
     async def _context_of(self, frame_id: str) -> BrowserContext | None:
+        if frame_id in self._hidden:
+            return None
         try:
             info = await self._session.send("Target.getTargetInfo", {"targetId": frame_id})
         except Error:
             return await self._search_for(frame_id)
         for context in list(self.contexts):
-            for page in context.pages:
-                if context not in self._context_ids:
-                    await self.learn(page)
-            if self._context_ids.get(context) == info["targetInfo"].get("browserContextId", ""):
+            if await self._id_of(context) == info["targetInfo"].get("browserContextId", ""):
                 return context
         return None
 
@@ -214,5 +230,4 @@ async def intercept(polite: Polite) -> None:
     interceptor = await _of_browser[browser]
     interceptor.add(polite)
     polite.before_goto = interceptor.learn
-    has_own_way = any(flag in interceptor.flags for flag in ("--proxy-", "--host-resolver-rules"))
-    polite.files.is_proxied = has_own_way or "proxy" in options_of(context)
+    polite.fetch = partial(interceptor.fetch, context)

@@ -3,25 +3,35 @@
 from __future__ import annotations
 
 import asyncio
+import re
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from time import monotonic
 from typing import Any
-from urllib.parse import urldefrag
+from urllib.parse import urldefrag, urlsplit
 from weakref import WeakValueDictionary
 
 from playwright.async_api import BrowserContext, Error, Page, Request, Response
 
 from doorsign import _core, _tasks
-from doorsign._browser._files import Files, options_of
+from doorsign._page import Headers, header_pairs
 from doorsign._results import Refused
 from doorsign._routes import Route, Routes, host_of
 
 # By Gate and host, the calls of `goto` that wait. Only the first stands in the Gate's own line, so
 # that redirects and frames, whose time-outs are running, need not wait behind them all.
 _lines: WeakValueDictionary[object, asyncio.Lock] = WeakValueDictionary()
+
+
+_MOST_FETCHES = 4
+
+
+def options_of(context: BrowserContext) -> dict[str, Any]:
+    """Playwright has no public way to ask what a context was made with."""
+    options: dict[str, Any] = context._impl_obj._options
+    return options
 
 
 @dataclass
@@ -71,9 +81,13 @@ class Visit:
         self._timer = asyncio.get_running_loop().call_later(polite.robot.timeout, self.end)
         self._visits.append(self)
 
-    def answered(self, status: int, headers: list[tuple[str, str]]) -> None:
+    def answered(self, status: int, headers: Headers) -> None:
         self.is_answered = True
-        _tasks.leave(self._permit.report_head(status, headers, monotonic() - self._started))
+        _tasks.leave(
+            self._permit.report_head(
+                status, list(header_pairs(headers)), monotonic() - self._started
+            )
+        )
         self._permit.set_reading(True)
         if status >= 300:
             self.end()
@@ -86,19 +100,28 @@ class Visit:
 
 
 class Polite:
+    # The browser's driver sets this to its way of making the Gate's own requests.
+    fetch: Callable[[_core.Exchange], Awaitable[None]]
+
     def __init__(self, context: BrowserContext, robot: Robot) -> None:
-        self.context, self.robot, self.files = context, robot, Files(context, robot.timeout)
+        self.context, self.robot = context, robot
         self.tabs: dict[Page, Tab] = {}
         self.visits: list[Visit] = []
         # The browser's driver puts these around each `goto`.
         self.before_goto: Callable[[Page], Awaitable[object]] | None = None
         self.after_goto: Callable[[Page], Awaitable[object]] | None = None
         self._loading: dict[Request, Page] = {}
-        context.on("page", self.tab)
+        self._fetches = asyncio.Semaphore(_MOST_FETCHES)
+        self._is_closed = False
+        # Until a response shows otherwise.
+        self._is_proxied = True
+        self._proxy_check: asyncio.Task[None] | None = None
+        context.on("page", self._note_page)
+        context.once("response", self._note_first_response)
         context.on("request", self._note_request)
         context.on("requestfinished", lambda request: self._note_end(request, has_failed=False))
         context.on("requestfailed", lambda request: self._note_end(request, has_failed=True))
-        context.on("close", lambda _: [visit.end() for visit in list(self.visits)])
+        context.on("close", self._note_context_close)
         for page in context.pages:
             self.tab(page)
 
@@ -108,6 +131,45 @@ class Polite:
             vars(page)["goto"] = partial(self._goto, page, page.goto)
             page.on("close", self._note_close)
         return self.tabs[page]
+
+    def _note_page(self, page: Page) -> None:
+        self.tab(page)
+
+    def _note_context_close(self, _: BrowserContext) -> None:
+        self._is_closed = True
+        for visit in list(self.visits):
+            visit.end()
+
+    def _note_first_response(self, response: Response) -> None:
+        async def check() -> None:
+            url = urlsplit(response.url)
+            with suppress(Error):
+                if peer := await response.server_addr():
+                    self._is_proxied = peer["port"] != (
+                        url.port or (443 if url.scheme == "https" else 80)
+                    )
+
+        self._proxy_check = asyncio.create_task(check())
+
+    async def _send(self, exchange: _core.Exchange) -> None:
+        try:
+            async with self._fetches:
+                await asyncio.wait_for(self.fetch(exchange), self.robot.timeout)
+        except asyncio.TimeoutError:
+            exchange.fail("timeout", f"it timed out after {self.robot.timeout:g} s")
+        except Error as error:
+            code = re.search(
+                r"\b(ERR_\w+|E[A-Z]{5,}|certificate|socket hang up|aborted)\b", error.message
+            )
+            kind = _core.browser_failure(code[0]) if code else "local"
+            exchange.fail(kind, f"the browser reports {code[0] if code else 'a fault of its own'}")
+            if kind in ("local", "proxy"):
+                raise
+
+    def _route(self) -> Route:
+        return Route(
+            self._send, self._is_proxied, is_gone=lambda: self._is_closed and not self._is_proxied
+        )
 
     def _note_request(self, request: Request) -> None:
         # A pop-up's first request has no frame yet.
@@ -126,28 +188,33 @@ class Polite:
         for request in [each for each, own in self._loading.items() if own is page]:
             self._note_end(request, has_failed=True)
 
-    def _way(
+    async def _way(
         self, url: str, headers: Mapping[str, str], after: str | None
     ) -> tuple[_core.NativeGate, Any]:
+        if self._proxy_check:
+            await asyncio.shield(self._proxy_check)
         robot = self.robot
-        route = robot.own_route() if robot.own_route else self.files.route()
+        route = robot.own_route() if robot.own_route else self._route()
         if route is None:
             return robot.native, None
-        signed_in = route.signed_in([*headers.items()], self.files.signer)
+        login = [
+            options_of(self.context).get(name) for name in ("httpCredentials", "clientCertificates")
+        ]
+        signed_in = route.signed_in([*headers.items()], repr(login) if any(login) else None)
         if robot.routes and not robot.own_route:
             robot.routes.note(url, signed_in, route)
         return signed_in.drive(robot.native, after), route.send
 
     async def check(self, url: str, headers: Mapping[str, str], after: str | None) -> float:
         """The site's interval, or else `Refused`. `after` is the URL that led here."""
-        native, send = self._way(url, headers, after)
+        native, send = await self._way(url, headers, after)
         decision = await _tasks.run_async(native.require(url), send)
         return decision.interval or 0
 
     async def _acquire(
         self, url: str, headers: Mapping[str, str], after: str | None
     ) -> _core.NativePermit:
-        native, send = self._way(url, headers, after)
+        native, send = await self._way(url, headers, after)
         return await _tasks.run_async(native.acquire(url), send)
 
     async def visit(

@@ -11,9 +11,10 @@ from weakref import WeakSet
 
 from playwright.async_api import Error, Page, Request, Response, Route
 
-from doorsign._browser._context import Polite, Tab
-from doorsign._browser._files import options_of
+from doorsign import _core
+from doorsign._browser._context import Polite, Tab, options_of
 from doorsign._results import Refused
+from doorsign._routes import without_coding
 
 
 class _Interceptor:
@@ -68,6 +69,21 @@ class _Interceptor:
             with suppress(Error):
                 await request.frame.goto("about:blank")
 
+    async def fetch(self, exchange: _core.Exchange) -> None:
+        """The context's own client has its proxy and its login."""
+        context = self._polite.context
+        # It adds these to each request, but robots.txt may redirect to a stranger.
+        blank = {
+            line["name"].lower(): "" for line in options_of(context).get("extraHTTPHeaders", [])
+        }
+        headers = blank | dict(exchange.headers)
+        response = await context.request.get(
+            exchange.url, headers=headers, max_redirects=0, timeout=0
+        )
+        lines = without_coding([(line["name"], line["value"]) for line in response.headers_array])
+        exchange.answer(response.status, lines, await response.body())
+        await response.dispose()
+
     async def after_goto(self, page: Page) -> None:
         await asyncio.gather(*self._checks)
         if (tab := self._polite.tabs.get(page)) and tab.refusal:
@@ -78,6 +94,7 @@ async def intercept(polite: Polite) -> None:
     if polite.robot.native.signature("https://example.com/"):
         raise ValueError("only Chromium can sign each hop; use it, or a Gate with no signing_key")
     interceptor = _Interceptor(polite)
+    polite.fetch = interceptor.fetch
     polite.after_goto = interceptor.after_goto
     polite.context.on("response", interceptor.note_response)
     await polite.context.route("**/*", interceptor.handle)

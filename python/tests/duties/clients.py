@@ -145,13 +145,10 @@ async def with_playwright():
                     break
             return status
         except Error as error:
-            is_refusal = isinstance(error, doorsign.Refused)
-            assert (
-                "ERR_BLOCKED_BY_CLIENT"
-                if is_refusal and "REFUSED" not in error.message
-                else "ERR_CONNECTION_REFUSED"
-            ) in error.message
-            return "failed" if "ERR_CONNECTION_REFUSED" in error.message else "refused"
+            if "ERR_CONNECTION_REFUSED" in error.message:
+                return "failed"
+            assert isinstance(error, doorsign.Refused) and "BLOCKED_BY_CLIENT" in error.message
+            return "refused"
         finally:
             await page.close()
 

@@ -23,6 +23,9 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         stage = self.server.stage
         site = stage.names.get(self.headers["Host"])
+        if site is None:
+            # Chromium asks its proxy for its maker's services.
+            return self.send_error(404)
         path = unquote(urlsplit(self.path)._replace(scheme="", netloc="").geturl())
         body = self.rfile.read(int(self.headers["Content-Length"] or 0))
         earlier = sum((each["site"], each["path"]) == (site, path) for each in stage.log)

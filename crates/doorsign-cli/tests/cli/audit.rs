@@ -170,7 +170,7 @@ fn the_owner_sees_behind_the_rules_but_sets_nothing_off() {
         (
             "/",
             "<a href=/cart?add=1><a href=/user/Log-Out><a href=/addToCart/7><a href=/a?_wpnonce=1>\
-            <a href=/private/1><a href=/hop><a href=/blog/how-to-add-a-page>",
+            <a href=/korb?loeschen=1><a href=/private/1><a href=/hop><a href=/blog/how-to-add-a-page>",
         ),
         ("/hop", ">/logout"),
         ("/blog/how-to-add-a-page", "<meta name=robots content=noindex>"),
@@ -234,4 +234,19 @@ fn a_blocked_sitemap_is_a_finding_only_if_it_is_closed_to_the_robot() {
     ]);
     assert_eq!(findings(&to_us, &[]), (2, String::new()));
     assert_eq!(findings(&to_us, &["--own-site"]), (1, "sitemap-status /gone".to_owned()));
+}
+
+#[test]
+fn a_blocked_page_that_the_owners_guard_refuses_is_not_clean() {
+    let site = Server::start(|seen| match &*seen.path {
+        "/robots.txt" => {
+            Reply::ok("User-agent: *\nDisallow: /x").header("Content-Type", "text/plain")
+        }
+        "/" => Reply::ok("<a href=/x>"),
+        "/x" => Reply::status(403),
+        _ => Reply::status(404),
+    });
+    let ran =
+        doorsign(&["audit", &site.url(""), "--delay", "0", "--own-site", "--fail-on", "error"]);
+    assert!(ran.status == 2 && ran.stderr.contains("refused 1 blocked page"), "{ran:?}");
 }

@@ -4,6 +4,7 @@ mod audit;
 mod bulk;
 mod check;
 mod docs;
+mod folder;
 mod histories;
 mod limits;
 mod live;

@@ -1,74 +1,31 @@
 //! The answer to a web server's question about one request.
 
-use std::borrow::Cow;
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 use axum::body::Body;
-use axum::http::header::{CACHE_CONTROL, RETRY_AFTER, USER_AGENT};
-use axum::http::{HeaderMap, HeaderName, HeaderValue, StatusCode};
+use axum::http::header::USER_AGENT;
+use axum::http::{HeaderMap, HeaderName, HeaderValue};
 use axum::response::Response;
-use doorsign_guard::{Request, Treatment, clipped, host_name};
-use percent_encoding::{CONTROLS, percent_encode};
+use doorsign_guard::{Paces, Request, Treatment, Verdict, escaped, host_name};
 
 use super::Guard;
-use super::line::Line;
 use super::verifier::Standing;
 
 const URI: HeaderName = HeaderName::from_static("x-forwarded-uri");
 const HOST: HeaderName = HeaderName::from_static("x-forwarded-host");
 const FOR: HeaderName = HeaderName::from_static("x-forwarded-for");
 const METHOD: HeaderName = HeaderName::from_static("x-forwarded-method");
-const VERDICT: HeaderName = HeaderName::from_static("doorsign-verdict");
-const LINE: HeaderName = HeaderName::from_static("doorsign-line");
-/// Of each text in the log, so that a few long requests cannot crowd out the other lines.
-const LOGGED_BYTES: usize = 16 << 10;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Verdict {
-    Allow,
-    Disallow(Option<u32>),
-    Wait(Duration),
-    Impostor,
-}
-
-impl Verdict {
-    fn describe(self) -> (&'static str, StatusCode) {
-        match self {
-            Self::Allow => ("allow", StatusCode::OK),
-            Self::Disallow(_) => ("disallow", StatusCode::FORBIDDEN),
-            Self::Wait(_) => ("wait", StatusCode::TOO_MANY_REQUESTS),
-            Self::Impostor => ("impostor", StatusCode::FORBIDDEN),
-        }
-    }
-
-    fn line(self) -> Option<u32> {
-        if let Self::Disallow(line) = self { line } else { None }
-    }
-}
-
-/// A header's bytes as ASCII, with the others escaped as in a URL.
-fn escaped(bytes: &[u8]) -> Cow<'_, str> {
-    percent_encode(bytes, CONTROLS).into()
-}
 
 impl Guard {
     pub(super) async fn answer(&self, headers: &HeaderMap) -> Response {
         let verdict = self.judge(headers).await;
-        let (name, status) = verdict.describe();
-        self.metrics.answered(name);
-        let mut response = Response::new(Body::empty());
-        *response.status_mut() = if self.enforce { status } else { StatusCode::OK };
-        let headers = response.headers_mut();
-        headers.insert(VERDICT, HeaderValue::from_static(name));
-        headers.extend(verdict.line().map(|line| (LINE, line.into())));
-        if verdict != Verdict::Allow {
-            // A CDN would show a robot's refusal to people.
-            headers.insert(CACHE_CONTROL, HeaderValue::from_static("no-store"));
+        self.metrics.answered(verdict.name());
+        let mut response =
+            Response::builder().status(if self.enforce { verdict.status() } else { 200 });
+        for (name, value) in verdict.headers(self.enforce) {
+            response = response.header(HeaderName::from_static(name), &*value);
         }
-        if let (Verdict::Wait(wait), true) = (verdict, self.enforce) {
-            headers.insert(RETRY_AFTER, (wait.as_secs_f64().ceil() as u64).max(1).into());
-        }
-        response
+        response.body(Body::empty()).expect("the headers are words and numbers")
     }
 
     async fn judge(&self, headers: &HeaderMap) -> Verdict {
@@ -93,40 +50,17 @@ impl Guard {
         let (target, now) = (escaped(bytes(URI)), SystemTime::now());
         let request = Request { method, target: &target, user_agent: &user_agent, address };
         let is_impostor = standing == Standing::Impostor;
-        let verdict = match site.1.treat(&robot, &request, is_impostor, now, &self.settings) {
-            Treatment::Pass => Verdict::Allow,
-            Treatment::Impostor => Verdict::Impostor,
-            Treatment::Disallow(line) => Verdict::Disallow(line),
-            Treatment::Closed(wait) => Verdict::Wait(wait),
-            Treatment::Pace(interval) => {
-                // Until an address is proven, its requests cannot use up the real robot's turns.
-                let standing =
-                    if standing == Standing::Verified { "verified" } else { "unverified" };
-                let key = format!("guard/{host}/{}/{standing}", robot.name.to_ascii_lowercase());
-                match self.pacer.admit(&key, interval).await {
-                    Ok(wait) => wait.map_or(Verdict::Allow, Verdict::Wait),
-                    Err(_) => self.unjudged("store"),
-                }
+        let treatment = site.1.treat(&robot, &request, is_impostor, now, &self.settings);
+        let mut wait = None;
+        if let Treatment::Pace(interval) = treatment {
+            let key = Paces::key(&host, &robot, standing == Standing::Verified);
+            match self.pacer.admit(&key, interval).await {
+                Ok(until_turn) => wait = until_turn,
+                Err(_) => _ = self.unjudged("store"),
             }
-        };
-        let (name, status) = verdict.describe();
-        let line = Line {
-            version: 1,
-            time: doorsign_gate::time::rfc3339(now),
-            verdict: name,
-            robot: &robot.name,
-            kind: robot.kind.as_str(),
-            host: &host,
-            method: clipped(method, 20),
-            request_uri: clipped(&target, LOGGED_BYTES),
-            status: status.as_u16(),
-            line: verdict.line(),
-            client_ip: address,
-            user_agent: &escaped(clipped(&user_agent, LOGGED_BYTES).as_bytes()),
-        };
-        let mut line = serde_json::to_vec(&line).expect("a line has only text and numbers");
-        line.push(b'\n');
-        self.log.add(&line);
+        }
+        let verdict = Verdict::of(treatment, wait);
+        self.log.add((verdict.log_line(&robot, &host, &request, now) + "\n").as_bytes());
         verdict
     }
 

@@ -1,7 +1,6 @@
 //! The service behind `doorsign guard`, which a web server asks about each request.
 
 mod auth;
-mod line;
 mod metrics;
 mod pacer;
 mod verifier;

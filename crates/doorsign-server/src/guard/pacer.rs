@@ -1,31 +1,26 @@
 //! Each robot's pace on each site.
 
-use std::hash::{BuildHasher, RandomState};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use doorsign_gate::{Pace, Slot, Store, StoreError, Turns};
-use quick_cache::unsync::Cache;
+use doorsign_guard::Paces;
 use tokio::time::{Instant, timeout};
 
-/// The cache keeps the paces that are in use, so a flood of new names evicts only its like.
-const MOST_PACES: usize = 30_000;
 /// Less than the printed configurations wait for the guard.
 const STORE_TIME: Duration = Duration::from_millis(250);
 
 pub struct Pacer {
     store: Option<Arc<dyn Store>>,
     /// Without a store. The Gate's own would keep a pace for each name that a client makes up.
-    paces: Mutex<Cache<u64, Pace>>,
-    hasher: RandomState,
+    paces: Mutex<Paces>,
     started: Instant,
     burst: u32,
 }
 
 impl Pacer {
     pub fn new(store: Option<Arc<dyn Store>>, burst: u32) -> Self {
-        let paces = Mutex::new(Cache::new(MOST_PACES));
-        Self { store, paces, hasher: RandomState::new(), started: Instant::now(), burst }
+        Self { store, paces: Mutex::default(), started: Instant::now(), burst }
     }
 
     /// Takes a turn, or gives how long it is until the next.
@@ -34,23 +29,16 @@ impl Pacer {
         key: &str,
         interval: Duration,
     ) -> Result<Option<Duration>, StoreError> {
+        let Some(store) = &self.store else {
+            let mut paces = self.paces.lock().unwrap_or_else(PoisonError::into_inner);
+            return Ok(paces.admit(key, interval, self.burst, self.started.elapsed()));
+        };
         let mut slot = Slot::Granted;
         let mut change = |pace: &mut Pace, now| {
             slot = Turns { pace, now }.admit(interval, self.burst);
             slot == Slot::Granted
         };
-        if let Some(store) = &self.store {
-            timeout(STORE_TIME, store.update(key, &mut change))
-                .await
-                .map_err(StoreError::new)??;
-        } else {
-            let key = self.hasher.hash_one(key);
-            let mut paces = self.paces.lock().unwrap_or_else(PoisonError::into_inner);
-            let mut pace = paces.get(&key).cloned().unwrap_or_default();
-            if change(&mut pace, self.started.elapsed()) {
-                paces.insert(key, pace);
-            }
-        }
+        timeout(STORE_TIME, store.update(key, &mut change)).await.map_err(StoreError::new)??;
         Ok(if let Slot::Wait(_, wait) = slot { Some(wait) } else { None })
     }
 }
@@ -81,17 +69,5 @@ mod tests {
             assert_eq!(pacer.admit("a", INTERVAL).await, Ok(None));
             tokio::time::advance(Duration::from_millis(gap)).await;
         }
-    }
-
-    #[tokio::test(start_paused = true)]
-    async fn made_up_names_do_not_free_a_busy_robot() {
-        let pacer = Pacer::new(None, 1);
-        for name in 0..3 * MOST_PACES {
-            if name % 1000 == 0 {
-                assert_eq!(pacer.admit("real", INTERVAL).await.unwrap().is_some(), name > 0);
-            }
-            pacer.admit(&name.to_string(), INTERVAL).await.unwrap();
-        }
-        assert!(pacer.paces.lock().unwrap().len() <= MOST_PACES);
     }
 }

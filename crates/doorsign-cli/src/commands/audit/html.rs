@@ -31,6 +31,6 @@ fn cause(group: &[&Conflict]) -> Value {
     json!({
         "code": code.to_string(), "severity": severity.as_str(), "title": title, "help": help,
         "cause": cause.lines().collect::<Value>(), "count": group.len(),
-        "listed": listed.map(|found| json!({"url": found.url, "message": found.message})).collect::<Value>(),
+        "listed": listed.map(|found| json!({"url": found.url, "file": found.file, "line": found.line, "message": found.message})).collect::<Value>(),
     })
 }

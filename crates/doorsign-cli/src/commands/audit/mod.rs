@@ -3,28 +3,32 @@
 mod html;
 mod report;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use doorsign::Pattern;
-use doorsign_audit::{Audit, LiveAudit};
+use doorsign_audit::{Audit, Conflict, Coverage, FolderReport, LiveAudit};
 use doorsign_gate::{Target, without_password};
 use doorsign_net::{CrawlEvent, Gate, Outcome};
 
 use super::crawl::{Extent, drive};
 use super::lint::FailOn;
 use crate::network::{Headers, OWN_USER_AGENT, Pacing, block_on};
-use crate::output::TableFormat;
 use crate::source::Source;
 use crate::status::Status;
 use crate::terminal::{self, count};
-use report::Report;
+use report::{Format, Report};
 
-/// Crawl your own site, and report where its robots.txt, sitemaps and pages conflict
+/// Find where a site's robots.txt, sitemaps and pages conflict, live or in a build folder
 #[derive(clap::Args)]
 pub struct Args {
-    /// Where to start
-    url: String,
+    /// The URL to crawl from, or the folder of a built site
+    #[arg(value_name = "URL|FOLDER")]
+    site: String,
+    /// For a folder: the URL at which it will be served. Nothing is fetched
+    #[arg(long, value_name = "URL")]
+    url: Option<String>,
     /// The robot whose view is judged. The crawl itself is made as doorsign
     #[arg(long, value_name = "NAME", default_value = "Googlebot")]
     agent: String,
@@ -55,26 +59,44 @@ pub struct Args {
     extent: Extent,
     /// How to print the findings
     #[arg(long, value_enum, ignore_case = true, default_value = "text")]
-    format: TableFormat,
+    format: Format,
     #[command(flatten)]
     pacing: Pacing,
 }
 
 pub fn run(args: &Args) -> Result<Status> {
-    let start =
-        Target::typed(&args.url).with_context(|| without_password(&args.url).into_owned())?;
+    let folder = Path::new(&args.site);
+    match &args.url {
+        Some(_) => ensure!(
+            folder.is_dir(),
+            "{} is no folder, and --url is only for one",
+            without_password(&args.site)
+        ),
+        // A mirror's folder is named like its site.
+        None => ensure!(
+            !folder.is_dir() || (args.site.contains('.') && !args.site.starts_with(['.', '/'])),
+            "{} is a folder; add --url with the address at which it will be served",
+            args.site
+        ),
+    }
+    let url = args.url.as_ref().unwrap_or(&args.site);
+    let start = Target::typed(url).with_context(|| without_password(url).into_owned())?;
     super::refuse_misspelt([args.agent.as_str()], &[])?;
     if let Some(path) = &args.html {
         // Before the crawl, which may take an hour.
         doorsign_io::check_writable(path)?;
     }
-    let gate = args.pacing.builder(OWN_USER_AGENT).build()?;
     let mut audit =
         Audit::new(start.clone(), &args.agent).exclude(args.exclude.iter().map(Pattern::new));
     if let Some(draft) = &args.robots {
         audit = audit.draft(args.pacing.fetching.read_robots(draft, None)?.reachable_bytes()?);
     }
-    let report = block_on(inspect(args, &start, &gate, audit))?;
+    let report = match args.url {
+        Some(_) => inspect_folder(args, &start, folder, audit),
+        None => {
+            block_on(inspect(args, &start, &args.pacing.builder(OWN_USER_AGENT).build()?, audit))?
+        }
+    };
     if let Some(path) = &args.html {
         doorsign_io::write_whole(path, html::page(&report)?.as_bytes())?;
     }
@@ -89,6 +111,48 @@ pub fn run(args: &Args) -> Result<Status> {
     } else {
         Status::Failed
     })
+}
+
+impl Args {
+    fn report(&self, start: &Target, coverage: Coverage, conflicts: Vec<Conflict>) -> Report {
+        let failed = (coverage.seen > 0 && coverage.failed > 0).then(|| {
+            format!(
+                "{} could not be read, so the audit is not whole",
+                count(coverage.failed, "URL")
+            )
+        });
+        Report {
+            site: start.to_string(),
+            agent: doorsign::Agent::new(&self.agent).name().to_owned(),
+            draft: self.robots.as_ref().map(Source::to_string),
+            seen: coverage.seen,
+            gaps: Vec::from_iter(failed),
+            limits: Vec::new(),
+            conflicts,
+        }
+    }
+}
+
+fn inspect_folder(args: &Args, start: &Target, folder: &Path, audit: Audit) -> Report {
+    let FolderReport { mut conflicts, coverage, gaps, .. } =
+        audit.of_folder(folder, SystemTime::now());
+    if let Some(Source::File(draft)) = &args.robots {
+        let own = Some(folder.join("robots.txt"));
+        conflicts
+            .iter_mut()
+            .filter(|found| found.file == own)
+            .for_each(|found| found.file = Some(draft.clone()));
+    }
+    let mut report = args.report(start, coverage, conflicts);
+    report.gaps.extend(gaps);
+    report
+        .gaps
+        .extend((coverage.seen == 0).then(|| "no page was read, so none was audited".to_owned()));
+    report.limits.push(format!(
+        "read {}; headers and redirects from vercel.json, netlify.toml or a server's settings were not checked",
+        count(coverage.seen, "URL")
+    ));
+    report
 }
 
 async fn inspect(args: &Args, start: &Target, gate: &Gate, mut audit: Audit) -> Result<Report> {
@@ -119,10 +183,11 @@ async fn inspect(args: &Args, start: &Target, gate: &Gate, mut audit: Audit) -> 
         (coverage.seen == 0).then(|| {
             "no page could be fetched, so none was audited; `doorsign crawl` shows why".to_owned()
         }),
-        (coverage.seen > 0 && coverage.failed > 0).then(|| {
+        (coverage.forbidden > 0).then(|| {
             format!(
-                "{} could not be read, so the audit is not whole",
-                count(coverage.failed, "URL")
+                "the site refused {}, so a noindex there would not show; if your own guard did that, \
+                 give it --exempt-agent doorsign, or else --exclude those paths",
+                count(coverage.forbidden, "blocked page")
             )
         }),
         was_stopped.then(|| "the audit was stopped before its end".to_owned()),
@@ -140,20 +205,15 @@ async fn inspect(args: &Args, start: &Target, gate: &Gate, mut audit: Audit) -> 
         }),
         (coverage.actions > 0 && args.own_site).then(|| {
             format!(
-                "left out {}, such as logging out, that a request might set off",
-                count(coverage.actions, "action")
+                "left out {} that a request might set off as an action, such as logging out or any unlisted query",
+                count(coverage.actions, "blocked URL")
             )
         }),
     ];
-    Ok(Report {
-        site: start.to_string(),
-        agent: doorsign::Agent::new(&args.agent).name().to_owned(),
-        draft: args.robots.as_ref().map(Source::to_string),
-        seen: coverage.seen,
-        gaps: gaps.into_iter().flatten().collect(),
-        limits: limits.into_iter().flatten().collect(),
-        conflicts: audit.finish(),
-    })
+    let mut report = args.report(start, coverage, audit.finish());
+    report.gaps.extend(gaps.into_iter().flatten());
+    report.limits.extend(limits.into_iter().flatten());
+    Ok(report)
 }
 
 /// A Gate that keeps the site's pace, but not its rules.

@@ -57,7 +57,7 @@ pub struct Args {
     #[arg(long, value_name = "S", default_value = "0", value_parser = time::seconds)]
     grace: Duration,
     /// How many requests a robot may make at once before its pace holds
-    #[arg(long, value_name = "N", default_value = "3", value_parser = clap::value_parser!(u32).range(1..=10_000))]
+    #[arg(long, value_name = "N", default_value_t = doorsign_guard::USUAL_BURST, value_parser = clap::value_parser!(u32).range(1..=10_000))]
     burst: u32,
     /// Also slow the search crawlers that say they ignore Crawl-delay. They then crawl less
     #[arg(long)]

@@ -5,8 +5,9 @@ use std::io::{self, Write};
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use doorsign_lint::{Finding, Fixes, Rule, Severity};
-use serde_json::{Value, json};
+use serde_json::json;
 
+use crate::annotations::{Annotation, sarif, sarif_rule};
 use crate::output::write_json;
 use crate::terminal::{count, safe};
 
@@ -53,10 +54,12 @@ impl LintFormat {
                 row["file"] = name.into();
                 write_json(out, &row)
             }),
-            Self::Sarif => write_json(out, &sarif(reports)),
-            Self::Github => {
-                each(reports).try_for_each(|(name, finding)| write_annotation(out, name, finding))
+            Self::Sarif => {
+                let rules = Rule::all()
+                    .map(|rule| sarif_rule(rule.code, rule.severity, rule.what, rule.why));
+                write_json(out, &sarif(rules.collect(), annotations(reports)))
             }
+            Self::Github => annotations(reports).try_for_each(|finding| finding.write_github(out)),
         }
     }
 }
@@ -121,49 +124,13 @@ fn render(name: &str, finding: &Finding) -> String {
         .render(&[report.element(Level::HELP.message(format!("{}{fix}", safe(&finding.help))))])
 }
 
-fn sarif(reports: &Reports) -> Value {
-    let rules = Rule::all().map(|rule| {
-        json!({
-            "id": rule.code,
-            "shortDescription": {"text": rule.what},
-            "fullDescription": {"text": rule.why},
-            "defaultConfiguration": {"level": rule.severity.as_str()},
-        })
-    });
-    let results = each(reports).map(|(name, finding)| {
-        let is_in_uri = |byte: u8| byte.is_ascii_alphanumeric() || b"-._~/:".contains(&byte) || (name.contains("://") && byte.is_ascii_graphic());
-        let uri: String = name.bytes().map(|byte| if is_in_uri(byte) { char::from(byte).into() } else { format!("%{byte:02X}") }).collect();
-        let mut region = json!({"startLine": finding.line.unwrap_or(1)});
-        if let Some(columns) = &finding.columns {
-            (region["startColumn"], region["endColumn"]) = (columns.start.into(), columns.end.into());
-        }
-        json!({
-            "ruleId": finding.code,
-            "level": finding.severity.as_str(),
-            "message": {"text": format!("{}; {}", finding.message, finding.help)},
-            "locations": [{"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}}],
-        })
-    });
-    json!({
-        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
-        "version": "2.1.0",
-        "runs": [{
-            "tool": {"driver": {"name": "doorsign", "version": env!("CARGO_PKG_VERSION"), "rules": rules.collect::<Value>()}},
-            "results": results.collect::<Value>(),
-        }],
+fn annotations(reports: &Reports) -> impl Iterator<Item = Annotation<'_>> {
+    each(reports).map(|(file, finding)| Annotation {
+        code: finding.code,
+        severity: finding.severity,
+        file,
+        line: finding.line,
+        columns: finding.columns.clone(),
+        text: format!("{}; {}", finding.message, finding.help),
     })
-}
-
-fn write_annotation(out: &mut impl Write, name: &str, finding: &Finding) -> io::Result<()> {
-    let text = |text: &str| safe(text).replace('%', "%25");
-    let level = if finding.fails() { finding.severity.as_str() } else { "notice" };
-    let (file, line) =
-        (text(name).replace(':', "%3A").replace(',', "%2C"), finding.line.unwrap_or(1));
-    writeln!(
-        out,
-        "::{level} file={file},line={line},title={}::{}; {}",
-        finding.code,
-        text(&finding.message),
-        text(&finding.help)
-    )
 }

@@ -1,0 +1,2 @@
+// The build writes this file for each runtime.
+export declare function load(): WebAssembly.Module;
