@@ -19,7 +19,7 @@ pub struct Conflict {
     pub url: String,
     /// What is wrong, as a sentence.
     pub message: String,
-    /// The rule, tag or status behind it. Findings with one code and cause are mended together.
+    /// The rule, tag or status behind it. Findings with one code and cause are fixed together.
     pub cause: String,
     /// What to do, as a sentence.
     pub help: &'static str,

@@ -70,6 +70,7 @@ pub struct Audit {
     needed: HashSet<(&'static str, String)>,
     filters: Filters,
     conflicts: Vec<Conflict>,
+    cut_short: usize,
 }
 
 /// How much of a site an audit saw, in URLs.
@@ -82,6 +83,8 @@ pub struct Coverage {
     pub failed: usize,
     /// Those that are yet to be looked at, most often because robots.txt blocks them.
     pub left: usize,
+    /// Pages with more links than are judged.
+    pub cut_short: usize,
     /// Blocked ones that answered 403 or the like, so that a noindex would not show.
     pub forbidden: usize,
     /// Blocked ones that may be actions, such as `/logout`, and are never fetched.
@@ -111,6 +114,7 @@ impl Audit {
             needed: HashSet::new(),
             filters: Filters::default(),
             conflicts: Vec::new(),
+            cut_short: 0,
         }
     }
 
@@ -222,6 +226,7 @@ impl Audit {
                 + count(|fate| matches!(fate, Fate::Unseen | Fate::Broken { is_final: false, .. })),
             left: left.count() - actions,
             forbidden: count(|fate| matches!(fate, Fate::Forbidden)),
+            cut_short: self.cut_short,
             actions,
         }
     }

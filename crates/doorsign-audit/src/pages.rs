@@ -93,10 +93,11 @@ impl Audit {
             (BLOCKED_ALTERNATE, page.alternates()?, "names it as another language's version"),
             (BLOCKED_IMAGE, page.images()?, "shows it"),
         ];
+        let mut is_cut = false;
         for (kind, links, need) in needs {
             let rules =
                 if kind.code == BLOCKED_IMAGE.code { &self.image_rules } else { &self.rules };
-            for link in within_limits(links) {
+            for link in within_limits(links, &mut is_cut) {
                 if let Some(blocker) = rules.blocker(&link.url)
                     && let Ok(needed) = Target::parse(&link.url)
                     && self.needed.insert((kind.code, needed.to_string()))
@@ -109,7 +110,8 @@ impl Audit {
                 }
             }
         }
-        let followed = within_limits(page.links(&permissions)?.filter(|link| link.follow));
+        let followed =
+            within_limits(page.links(&permissions)?.filter(|link| link.follow), &mut is_cut);
         let onward: Vec<Target> =
             followed.filter_map(|link| Target::parse(&link.url).ok()).collect();
         for link in onward.iter().filter(|link| link.url().query().is_some()) {
@@ -117,18 +119,24 @@ impl Audit {
                 self.filters.observe(asked.url(), link.url());
             }
         }
+        self.cut_short += usize::from(is_cut);
         Ok((fate, onward))
     }
 }
 
 /// The first of a page's links of one kind. A long `<base>` makes them far larger than the page.
-fn within_limits(links: impl Iterator<Item = Link>) -> impl Iterator<Item = Link> {
+fn within_limits(
+    links: impl Iterator<Item = Link>,
+    is_cut: &mut bool,
+) -> impl Iterator<Item = Link> {
     const MOST_LINKS: usize = 5000;
     const MOST_BYTES: usize = 2 << 20;
 
     let mut bytes = 0;
-    links.take(MOST_LINKS).take_while(move |link| {
+    links.enumerate().map_while(move |(place, link)| {
         bytes += link.url.len();
-        bytes <= MOST_BYTES
+        let fits = place < MOST_LINKS && bytes <= MOST_BYTES;
+        *is_cut |= !fits;
+        fits.then_some(link)
     })
 }

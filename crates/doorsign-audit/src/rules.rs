@@ -65,8 +65,9 @@ pub(super) fn fault_of(file: &RobotsFile, url: &str) -> Option<Conflict> {
         ),
         (_, Some(status), _) => {
             let status = format!("HTTP {status}");
-            let message =
-                format!("It ends in {status}, which robots take as leave to fetch everything.");
+            let message = format!(
+                "It ends in {status}, which robots take as permission to fetch everything."
+            );
             (ROBOTS_STATUS, status, message)
         }
         (.., Some(body)) if Robots::parse(body).is_html() => return Some(html_in_place(url)),

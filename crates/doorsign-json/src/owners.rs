@@ -20,11 +20,11 @@ pub struct Finding<'a> {
     message: &'a str,
     /// What to do.
     help: &'a str,
-    /// `fix` if a certain fix mends it, and `fix-all` if a likely one does.
+    /// `fix` if a certain fix corrects it, and `fix-all` if a likely one does.
     fix: Option<&'static str>,
     /// The mistake's bytes in the file, unless it is about the whole file.
     span: Option<Span>,
-    /// The change that mends this finding alone.
+    /// The change that fixes this finding alone.
     edit: Option<Edit<'a>>,
     /// What `message` was made from, for translating it.
     message_phrase: Phrase<'a>,

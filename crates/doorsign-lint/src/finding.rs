@@ -61,7 +61,7 @@ pub struct Finding {
     pub message: String,
     /// What to do.
     pub help: String,
-    /// The least set of fixes that mends it, if one does.
+    /// The least set of fixes that fixes it, if one does.
     pub fix: Option<Fixes>,
     /// The mistake's bytes in the file as it was given, with its byte order mark and in its own
     /// encoding, unless it is about the whole file. They lie within `line`.
@@ -70,7 +70,7 @@ pub struct Finding {
     pub columns: Option<Range<u32>>,
     /// The same as bytes of `source`, unless that was shortened to before the mistake.
     pub underline: Option<Range<usize>>,
-    /// The change that mends it, if it has a fix. There is none in a file past the limit, or where
+    /// The change that fixes it, if it has a fix. There is none in a file past the limit, or where
     /// a new line would have to go between two directives that share one.
     pub edit: Option<Edit>,
     /// What `message` was made from.
@@ -89,7 +89,7 @@ impl Finding {
     }
 }
 
-/// A change that mends one finding: these bytes of the file give way to those.
+/// A change that fixes one finding: these bytes of the file give way to those.
 ///
 /// ```
 /// let file = "User-agent: *\nDisalow: /a\n";

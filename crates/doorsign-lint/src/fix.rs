@@ -10,8 +10,8 @@ use crate::silenced::Silenced;
 use crate::{Error, Finding, Phrase, Rule};
 
 templates! {
-    WITHHELD = "repair.withheld": "the fix would shut Googlebot out of the site, so it is left to you; if you mean that, write {text}";
-    WITHHELD_CHANGE = "repair.withheld-change": "the fix would shut Googlebot out of the site, so it is left to you";
+    WITHHELD = "repair.withheld": "the fix would block Googlebot from the site, so it is left to you; if you mean that, write {text}";
+    WITHHELD_CHANGE = "repair.withheld-change": "the fix would block Googlebot from the site, so it is left to you";
 }
 
 /// Each try reads the whole file. Past this many, a fix that is in doubt is not made.

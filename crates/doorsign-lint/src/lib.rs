@@ -71,6 +71,17 @@ pub enum Error {
         /// What is wrong with it.
         problem: String,
     },
+    /// The name is a company's, a product's or a word such as "all", and would block nobody.
+    #[error(
+        "no robot calls itself {value:?}, so that would block nobody; which do you mean: {choices}"
+    )]
+    #[non_exhaustive]
+    NoRobot {
+        /// The name as given.
+        value: String,
+        /// The names that may be meant.
+        choices: String,
+    },
     /// The change would make the file larger than [`doorsign::MAX_ROBOTS_BYTES`].
     #[error("the change would make the file larger than {} MiB, the limit for a robots.txt", doorsign::MAX_ROBOTS_BYTES >> 20)]
     WouldBeTooLarge,

@@ -31,6 +31,7 @@ impl Template {
         let others = crate::report::TEMPLATES
             .iter()
             .chain(crate::edit::TEMPLATES)
+            .chain(crate::edit::NOTES)
             .chain(crate::fix::TEMPLATES);
         rules::all_templates().chain(others.copied())
     }

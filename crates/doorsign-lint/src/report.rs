@@ -6,6 +6,8 @@ use crate::{Phrase, Rule, Severity};
 
 templates! {
     UNLISTED = "unlisted": "{count} more like it are not listed";
+    GAVE_UP = "gave-up": "there are too many rules for this check, so it stopped here and may have missed mistakes";
+    GAVE_UP_HELP = "gave-up.help": "shorten the file";
 }
 
 /// Or else a file of nothing but mistakes would take a hundred times its size in memory.
@@ -70,6 +72,11 @@ impl<'a> Report<'a> {
             help: help.into(),
             unlisted: None,
         })
+    }
+
+    /// Says that the rule has reached its limit of work.
+    pub fn give_up(&mut self, spot: Spot) {
+        self.add(spot, GAVE_UP, GAVE_UP_HELP).worth_a_look_if(true);
     }
 
     pub fn finish(self) {

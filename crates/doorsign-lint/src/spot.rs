@@ -15,7 +15,7 @@ pub(crate) enum Spot {
     /// The `#` and the word that follows it.
     Hash(u32),
     Comment(u32),
-    /// What this repair mends.
+    /// What this repair corrects.
     Repair(u32, Repair),
 }
 

@@ -4,8 +4,11 @@ import { ask, Problem, SLOW_MS, useToken } from "./api.js";
 import { showChanges } from "./changes.js";
 import { suggestRobots } from "./controls.js";
 import { fill, find } from "./dom.js";
+import { isUtf16 } from "./encodings.js";
+import { MOST_BYTES } from "./file.js";
 import { showFindings } from "./findings.js";
 import { showGrid } from "./grid.js";
+import { hushOutage } from "./notice.js";
 import { showSchedules } from "./schedule.js";
 import { words } from "./text.js";
 import * as work from "./work.js";
@@ -40,9 +43,6 @@ function askIn(delay) {
 /** @param {typeof trouble} now */
 function showTrouble(now) {
   trouble = now;
-  const needsToken = now instanceof Problem && now.status === 401;
-  // The focus stays where it is, or what is being typed would be sent as the token.
-  if (needsToken) signIn.hidden = false;
   const text = now instanceof Problem ? now.describe() : now && words.page.slow;
   const status = find("status", HTMLElement);
   const sentence = text ? `${text} ${words.page.outdated}` : "";
@@ -65,7 +65,10 @@ async function inspect() {
   isAsking = true;
   const answer = await ask("inspect", {
     robots: btoa(subject.file.bytes),
-    baseline: subject.baseline && btoa(subject.baseline.bytes),
+    baseline:
+      subject.baseline && subject.baseline.bytes.length <= MOST_BYTES
+        ? btoa(subject.baseline.bytes)
+        : null,
     urls,
     search: find("search", HTMLInputElement).value,
     unreachable,
@@ -86,6 +89,7 @@ async function inspect() {
   const isSame =
     subject === shown?.subject &&
     JSON.stringify([answer, urls]) === JSON.stringify([shown.inspection, shown.urls]);
+  hushOutage();
   [shown, trouble] = [fresh, null];
   markOutdated(false);
   if (isSame) showTrouble(null);
@@ -122,13 +126,27 @@ export function showAnswers() {
   };
   const more = rows < MOST_ROWS ? askForMore : null;
   showFindings(inspection.findings, subject.file, more);
-  showGrid(inspection.grid, urls, inspection.robots_left_out);
+  showGrid(inspection.grid, urls, inspection.robots_left_out, isUtf16(subject.file.encoding));
   showChanges(inspection.changes, subject, more);
   showSchedules(inspection.schedules, inspection.robots_left_out);
   suggestRobots(inspection.grid);
   markOutdated(root.classList.contains("stale"));
 }
 
+// An answer that is out of date would point at the wrong line.
+document.addEventListener(
+  "click",
+  (event) => {
+    const { target } = event;
+    if (
+      root.classList.contains("stale") &&
+      target instanceof Element &&
+      target.closest("#grid td, #why, .rows .link")
+    )
+      event.stopPropagation();
+  },
+  { capture: true },
+);
 signIn.addEventListener("submit", (event) => {
   event.preventDefault();
   useToken(find("token", HTMLInputElement).value);

@@ -1,6 +1,7 @@
 // The questions for the engine, which makes every judgement. Nothing on the page knows the protocol.
 
 import { hasServer, send } from "./backend.js";
+import { find } from "./dom.js";
 import { say, words } from "./text.js";
 
 /**
@@ -10,13 +11,13 @@ import { say, words } from "./text.js";
  * @typedef {{rows: Finding[], count: number, minor: number, fixable: number}} Findings
  * @typedef {{purpose: string, allowed: boolean, line: number}} StatedUse
  * @typedef {{verdict: string, cause: string, line: number | null, rule: string | null,
- *   uses: StatedUse[]}} Cell
+ *   opens_at: number | null, uses: StatedUse[]}} Cell
  * @typedef {{name: string, operator: string | null, dialect: string, may_ignore: boolean}} Robot
  * @typedef {{purpose: string, rows: {robots: Robot[], cells: Cell[]}[]}} Section
  * @typedef {{from: number, to: number, open: boolean, interval: number | null}} Stretch
  * @typedef {{agents: string[], ignored_by: string[], is_little_read: boolean, stretches: Stretch[]}} Schedule
  * @typedef {{rows: Schedule[], count: number}} Schedules
- * @typedef {{agents: string[], agent_count: number, everyone: boolean, kind: string, path: string | null,
+ * @typedef {{agents: string[], agent_count: number, everyone: boolean, main: string[], kind: string, path: string | null,
  *   old: string | null, new: string | null, old_line: number | null, old_rule: string | null,
  *   new_line: number | null, new_rule: string | null,
  *   schedules?: Stretch[][], signal?: [string, string]}} Change
@@ -75,5 +76,7 @@ export async function ask(name, question, cancel) {
   );
   const signal = AbortSignal.any([AbortSignal.timeout(PATIENCE_MS), ...(cancel ? [cancel] : [])]);
   const { status, body } = await send(name, json, { token, signal });
+  // The focus stays where it is, or what is being typed would be sent as the token.
+  if (status === 401) find("sign-in", HTMLElement).hidden = false;
   return status === 200 ? body : new Problem(status, body);
 }

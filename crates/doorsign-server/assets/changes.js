@@ -39,7 +39,7 @@ function changeRow(change, subject) {
   const unlisted =
     agent_count > agents.length && ` ${words.robotsLeftOut(agent_count - agents.length)}`;
   const audience = [
-    everyone && (agents.length ? words.page.everyRobotBut : words.page.everyRobot),
+    everyone && (agents.length ? words.everyRobotBut(change.main) : words.page.everyRobot),
     robotList(agents, everyone ? 2 : 3),
     unlisted,
   ];

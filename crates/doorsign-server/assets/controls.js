@@ -2,12 +2,15 @@
 
 import { fill, find, make, once } from "./dom.js";
 import { escaped, isUtf16 } from "./encodings.js";
-import { rewrite } from "./rewriting.js";
+import { menu } from "./menu.js";
+import { edit as applyEdit } from "./rewriting.js";
 import { words } from "./text.js";
 import * as work from "./work.js";
 
 /** @import { Section } from "./api.js" */
 
+/** The grid's other sections. */
+const NO_PURPOSES = ["any", "named", "asked", "unlisted"];
 const NO_TRAINING = [
   ["refuse", "train-ai"],
   ["block", "ai-training"],
@@ -50,21 +53,19 @@ const ACTIONS = {
   "clean-param": { example: "ref&sid /forum/" },
 };
 
-const presets = find("presets", HTMLDetailsElement);
+const closePresets = menu("presets");
 const [action, use] = [find("action", HTMLSelectElement), find("use", HTMLSelectElement)];
 const [value, robot] = [find("value", HTMLInputElement), find("for", HTMLInputElement)];
 
 /** @param {string[][]} steps @param {boolean} isAdded */
 const edit = (steps, isAdded) =>
-  rewrite("edit", isAdded ? work.current().file : null, {
-    steps,
-    offset: -new Date().getTimezoneOffset(),
-  });
+  applyEdit({ steps, offset: -new Date().getTimezoneOffset() }, isAdded);
 
-function closePresets() {
-  presets.open = false;
-  presets.querySelector("summary")?.focus();
-}
+/** The purpose that has this label in the grid, or else the text. @param {string} text */
+const unlabelled = (text) =>
+  Object.keys(words.purposes).find(
+    (name) => words.purposes[name] === text.trim() && !NO_PURPOSES.includes(name),
+  ) ?? text;
 
 /** @param {string} preset @param {boolean} isAdded */
 function presetButton(preset, isAdded) {
@@ -119,7 +120,7 @@ export function suggestRobots(sections) {
   if (sections[0]?.purpose !== "any" || find("search", HTMLInputElement).value) return;
   const purposes = sections
     .map(({ purpose }) => purpose)
-    .filter((name) => name !== "any" && name !== "named");
+    .filter((name) => !NO_PURPOSES.includes(name));
   const names = sections.flatMap(({ rows }) =>
     rows.flatMap(({ robots }) => robots.map(({ name }) => name)),
   );
@@ -132,20 +133,13 @@ export function suggestRobots(sections) {
 
 find("change", HTMLFormElement).onsubmit = async (event) => {
   event.preventDefault();
-  const { example, isForRobots } = ACTIONS[action.value];
+  const { example, list, isForRobots } = ACTIONS[action.value];
   const { encoding } = work.current().file;
+  const given = value.value;
   // The engine writes UTF-8, which in a file of another encoding would look garbled.
-  const typed = encoding === "utf-8" || isUtf16(encoding) ? value.value : escaped(value.value);
-  const audience = isForRobots ? [["for", robot.value.trim()]] : [];
-  if (await edit([...audience, [action.value, example ? typed : use.value]], true))
-    value.value = "";
+  const path = encoding === "utf-8" || isUtf16(encoding) ? given : escaped(given);
+  const audience = isForRobots ? [["for", unlabelled(robot.value.trim())]] : [];
+  const step = [action.value, !example ? use.value : list ? unlabelled(given) : path];
+  if ((await edit([...audience, step], true)) && value.value === given) value.value = "";
 };
 action.onchange = fitForm;
-document.addEventListener("keydown", ({ key, isComposing }) => {
-  if (key === "Escape" && presets.open && !isComposing) closePresets();
-});
-for (const type of ["click", "focusin"]) {
-  document.addEventListener(type, ({ target }) => {
-    if (target instanceof Node && !presets.contains(target)) presets.open = false;
-  });
-}

@@ -1,7 +1,8 @@
 // The file's text. Line numbers, marks and notes are drawn only for the lines in view.
 
-import { fill, find, make } from "./dom.js";
-import { textOf, withText } from "./file.js";
+import { button, fill, find, make } from "./dom.js";
+import { encode } from "./encodings.js";
+import { fileOf, isRevision, MOST_BYTES, textOf, withText } from "./file.js";
 import { tell } from "./notice.js";
 import { words } from "./text.js";
 import * as work from "./work.js";
@@ -81,16 +82,27 @@ function show() {
   draw();
 }
 
+/** A whole file that is pasted is the owner's own, so it is the baseline. @param {string} text */
+function takePastedFile(text) {
+  const { baseline } = work.current();
+  const file = { bytes: encode(text, "utf-8"), encoding: "utf-8" };
+  work.replace(file, file.bytes.length > MOST_BYTES ? null : { bytes: file.bytes, name: "" });
+  if (!baseline) return;
+  const compare = () => work.record({ baseline });
+  tell(() => [words.page.pastedAnother, " ", button(words.page.compareWithLast, compare)]);
+}
+
 function takeInput() {
   const { file, baseline } = work.current();
   const typed = area.value;
-  const edited = withText(file, typed, area.selectionEnd);
-  // A whole file that is pasted is the owner's own, so it can be the baseline.
   const isPastedFile = replacesAll && typed.trim().includes("\n");
   replacesAll = false;
-  const pasted = isPastedFile ? { bytes: edited.bytes, name: "" } : null;
-  if (edited.bytes !== file.bytes)
-    work.record({ file: edited, baseline: baseline ?? pasted }, !isPastedFile);
+  if (isPastedFile) {
+    const last = baseline && (textOf(file).trim() ? file : fileOf(baseline.bytes));
+    if (!last || !isRevision(typed, last)) return takePastedFile(typed);
+  }
+  const edited = withText(file, typed, area.selectionEnd);
+  if (edited.bytes !== file.bytes) work.record({ file: edited }, !isPastedFile);
   else if (!isComposing) show();
   if (!isComposing && textOf(edited).length > typed.length) tell(() => [words.page.escaped]);
 }

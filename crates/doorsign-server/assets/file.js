@@ -9,6 +9,16 @@ export const MOST_BYTES = 1 << 20;
 /** @param {string} bytes @returns {File} */
 export const fileOf = (bytes) => ({ bytes, encoding: likelyEncoding(bytes) });
 
+/** It is nobody's own file, so nothing is built on it or compared with it. */
+export const EXAMPLE = fileOf(await (await fetch(new URL("example.txt", import.meta.url))).text());
+
+/** Whether `text` has at least half of the rules of `file`, and so is a later state of it. @param {string} text @param {File} file */
+export function isRevision(text, file) {
+  const isTelling = (/** @type {string} */ line) => !/^\s*(user-agent.*)?$/i.test(line);
+  const [own, now] = [textOf(file).split("\n").filter(isTelling), new Set(text.split("\n"))];
+  return 2 * own.filter((line) => now.has(line)).length >= own.length;
+}
+
 /** @type {WeakMap<File, string>} */
 const texts = new WeakMap();
 

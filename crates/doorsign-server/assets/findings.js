@@ -3,7 +3,7 @@
 import { button, find, link, make, once, placed, refill, remark } from "./dom.js";
 import { annotate, goTo } from "./editor.js";
 import { legible } from "./file.js";
-import { rewrite } from "./rewriting.js";
+import { fix as applyFix } from "./rewriting.js";
 import { say, words } from "./text.js";
 
 /**
@@ -30,7 +30,7 @@ function fixButton({ code, line }, file, tabIndex) {
   const onclick = once(() => {
     // The button is about to go. Its row keeps the focus, so that a second Enter fixes nothing.
     if (list.contains(fix)) fix.parentElement?.focus({ preventScroll: true });
-    rewrite("fix", file, { only: [code, line] });
+    applyFix(file, { only: [code, line] });
   });
   const fix = make(
     "button",
@@ -105,6 +105,6 @@ export function showFindings(findings, file, askForMore) {
   fixAll.hidden = fixable < 2 && rows.filter(({ can_fix }) => can_fix).length >= fixable;
   fixAll.onclick = once(() => {
     title.focus({ preventScroll: true });
-    rewrite("fix", file, {});
+    applyFix(file, {});
   });
 }

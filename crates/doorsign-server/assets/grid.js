@@ -1,6 +1,6 @@
 // URLs by crawler. The cells are one stop for Tab, and the arrow keys move among them.
 
-import { code, fill, find, make } from "./dom.js";
+import { code, fill, find, link, make } from "./dom.js";
 import { goTo, pointAt } from "./editor.js";
 import { legible } from "./file.js";
 import { robotName, shortList, words } from "./text.js";
@@ -18,6 +18,14 @@ const LONGEST_HEADING = 36;
 /** @type {HTMLButtonElement[][]} */
 let buttons = [];
 let [row, column] = [0, 0];
+/** Whether the file is one that a crawler may be unable to read. */
+let isUnsure = false;
+
+const isStale = () => document.documentElement.classList.contains("stale");
+
+/** @param {number} seconds Since 1970. */
+const localTime = (seconds) =>
+  new Date(seconds * 1000).toLocaleTimeString("en-GB", { timeStyle: "short" });
 
 /** @param {Robot} robot */
 function robotLabel({ name, operator, dialect, may_ignore }) {
@@ -34,11 +42,17 @@ function robotLabel({ name, operator, dialect, may_ignore }) {
 const useLabel = ({ purpose, allowed }) => words.signal(words.uses[purpose], allowed);
 
 /** @param {Cell} cell @param {Robot[]} robots @param {string} url */
-function explanation({ verdict, cause, line, rule, uses }, robots, url) {
+function explanation({ verdict, cause, line, rule, opens_at, uses }, robots, url) {
   const decided =
     line === null
       ? []
-      : [" ", code(legible(work.current().file, rule ?? "", line)), ` (${words.line(line)})`];
+      : [
+          " ",
+          code(legible(work.current().file, rule ?? "", line)),
+          " (",
+          link(words.line(line), () => goTo(line)),
+          ")",
+        ];
   const [{ dialect, may_ignore }] = robots;
   const remarks = [
     dialect !== "standard" && words.dialect(dialect),
@@ -60,6 +74,7 @@ function explanation({ verdict, cause, line, rule, uses }, robots, url) {
       words.causes[cause],
       ...decided,
       " ",
+      opens_at !== null && `${words.opensAt(localTime(opens_at))} `,
       robots.length === 1 && remarks.filter(Boolean).join(" "),
     ),
     ...uses.map((use) => make("p", {}, `${useLabel(use)} (${words.line(use.line)})`)),
@@ -68,26 +83,29 @@ function explanation({ verdict, cause, line, rule, uses }, robots, url) {
 
 /** @param {Cell} cell @param {Robot[]} robots @param {string} url @param {[number, number]} place */
 function cellButton(cell, robots, url, place) {
-  const { verdict, line } = cell;
+  const { verdict, line, opens_at } = cell;
   const explain = () => {
     const stop = buttons[row]?.[column];
     if (stop) stop.tabIndex = -1;
     [row, column] = place;
     button.tabIndex = 0;
+    if (isStale()) return;
     fill(why, explanation(cell, robots, url));
     pointAt(line);
   };
   const onclick = (/** @type {MouseEvent} */ event) => {
+    // Safari gives a button no focus when it is clicked.
+    button.focus({ preventScroll: true });
     explain();
-    // A tap is for the explanation, which going to the line would scroll away.
-    const isTap = event instanceof PointerEvent && event.pointerType === "touch";
-    if (line !== null && !isTap) goTo(line);
+    // Enter goes to the line. After a click or a tap, the arrow keys stay in the grid.
+    if (event.detail === 0 && line !== null && !isStale()) goTo(line);
   };
+  const detail = opens_at !== null ? localTime(opens_at) : line !== null && words.line(line);
   const button = make(
     "button",
     { type: "button", className: verdict, tabIndex: -1, onfocus: explain, onclick },
-    words.labels[verdict],
-    line !== null && make("small", {}, words.line(line)),
+    words.labels[verdict] + (isUnsure && line !== null ? "?" : ""),
+    detail && make("small", {}, detail),
   );
   return button;
 }
@@ -114,8 +132,9 @@ function headings(urls) {
   });
 }
 
-/** @param {Section[]} sections @param {string[]} urls @param {number} leftOut */
-export function showGrid(sections, urls, leftOut) {
+/** @param {Section[]} sections @param {string[]} urls @param {number} leftOut @param {boolean} isUtf16 */
+export function showGrid(sections, urls, leftOut, isUtf16) {
+  isUnsure = isUtf16;
   const hadFocus = table.contains(document.activeElement);
   buttons = [];
   const heads = headings(urls).map((text, place) => {

@@ -1,8 +1,10 @@
 // The work outlives the page: in the browser's storage, and in links.
 
-import { find } from "./dom.js";
+import { button, code, fill, find, make } from "./dom.js";
+import { allDrafts, keepDraft } from "./drafts.js";
 import { decode, ENCODINGS, fromArray, toArray } from "./encodings.js";
-import { MOST_BYTES } from "./file.js";
+import { EXAMPLE, MOST_BYTES, textOf } from "./file.js";
+import { menu } from "./menu.js";
 import { tell } from "./notice.js";
 import { words } from "./text.js";
 import * as work from "./work.js";
@@ -17,7 +19,12 @@ const KEY = "doorsign-work";
 const SAVING_PAUSE_MS = 1000;
 
 const urlBox = find("urls", HTMLTextAreaElement);
+const WRITER_KEY = "doorsign-writer";
 let pause = 0;
+/** What this tab last read from the storage that all tabs share, or wrote there. */
+let known = "";
+/** Whether some work could not be kept as a draft. */
+let hasLostDraft = false;
 
 function pack() {
   const { file, baseline } = work.current();
@@ -31,7 +38,7 @@ function pack() {
 }
 
 /** Throws unless it is what `pack` gives. @param {string} json */
-function unpack(json) {
+function read(json) {
   const { version, robots, encoding, baseline, urls } = JSON.parse(json);
   const texts = [robots, urls, ...(baseline ? [baseline.robots, baseline.name] : [])];
   if (
@@ -43,9 +50,78 @@ function unpack(json) {
   }
   const file = { bytes: atob(robots), encoding };
   const compared = baseline ? { bytes: atob(baseline.robots), name: baseline.name } : null;
-  urlBox.value = urls;
-  work.record({ file, baseline: compared });
+  return { file, baseline: compared, urls };
 }
+
+/** @param {string} json */
+function unpack(json) {
+  const { file, baseline, urls } = read(json);
+  work.replace(file, baseline, () => {
+    urlBox.value = urls;
+  });
+}
+
+/** Says whether the work is safe now. @param {string} id @param {string} json */
+function shelve(id, json) {
+  try {
+    const { robots, urls } = JSON.parse(json);
+    const isUntouched = ["", btoa(EXAMPLE.bytes)].includes(robots) && urls === urlBox.defaultValue;
+    if (!isUntouched) keepDraft(id, json);
+    showDraftsButton();
+    return true;
+  } catch (error) {
+    return error instanceof SyntaxError;
+  }
+}
+
+function showDraftsButton() {
+  find("drafts", HTMLElement).hidden = allDrafts().length === 0;
+}
+
+/** Its name, or else the start of its rules. @param {string} json */
+function title(json) {
+  try {
+    const { file, baseline, urls } = read(json);
+    const lines = textOf(file)
+      .slice(0, 2000)
+      .split("\n")
+      .filter((line) => !/^\s*(user-agent:\s*\*\s*)?$/i.test(line));
+    return [baseline?.name, lines.slice(0, 3).join(" · ") || urls]
+      .filter(Boolean)
+      .join(": ")
+      .slice(0, 90);
+  } catch {
+    return "";
+  }
+}
+
+function showDrafts() {
+  const rows = allDrafts().flatMap(([key, draft]) => {
+    const when = new Date(draft.time).toLocaleString(words.code, {
+      dateStyle: "medium",
+      timeStyle: "short",
+    });
+    const open = () => {
+      closeDrafts();
+      unpack(draft.work);
+    };
+    const forget = () => {
+      localStorage.removeItem(key);
+      showDrafts();
+      find("drafts", HTMLElement).focus();
+    };
+    const label = make(
+      "span",
+      {},
+      code(title(draft.work)),
+      make("small", { className: "faint" }, when),
+    );
+    return [label, button(words.page.openDraft, open), button(words.page.deleteDraft, forget)];
+  });
+  fill(find("draft-list", HTMLElement), rows.length ? rows : [words.page.noDrafts]);
+}
+
+const closeDrafts = menu("drafts", showDrafts);
 
 /** This tab's own value, or else the last that any tab kept. @param {string} key */
 export function recall(key) {
@@ -71,7 +147,19 @@ function save() {
   if (!pause) return;
   clearTimeout(pause);
   pause = 0;
-  find("unsaved", HTMLElement).hidden = remember(KEY, pack());
+  const json = pack();
+  let isKept = false;
+  try {
+    // Another tab may have written since.
+    const shared = localStorage.getItem(KEY) ?? known;
+    const isSafe = shared === known || shelve(localStorage.getItem(WRITER_KEY) ?? "", shared);
+    sessionStorage.setItem(KEY, json);
+    isKept = isSafe && remember(KEY, json) && remember(WRITER_KEY, work.current().id);
+  } catch {
+    // Storage is full, or switched off.
+  }
+  if (isKept) known = json;
+  find("unsaved", HTMLElement).hidden = isKept && !hasLostDraft;
 }
 
 export function saveSoon() {
@@ -82,7 +170,8 @@ export function saveSoon() {
 /** Brings back the kept work, and says whether there was any. */
 export function restore() {
   try {
-    unpack(recall(KEY) ?? "");
+    known = recall(KEY) ?? "";
+    unpack(known);
     return true;
   } catch {
     return false;
@@ -127,6 +216,12 @@ export async function followLink() {
   }
 }
 
+work.onLeave(() => {
+  const { id } = work.current();
+  hasLostDraft = Boolean(id) && !shelve(id, pack());
+});
+showDraftsButton();
+addEventListener("storage", showDraftsButton);
 addEventListener("pagehide", save);
 document.addEventListener("visibilitychange", save);
 addEventListener("hashchange", followLink);

@@ -4,7 +4,7 @@ import { refresh, refreshSoon, showAnswers } from "./answers.js";
 import { hasServer } from "./backend.js";
 import { showControls } from "./controls.js";
 import { fill, find, make } from "./dom.js";
-import { fileOf } from "./file.js";
+import { EXAMPLE } from "./file.js";
 import { followLink, makeLink, recall, remember, restore, saveSoon } from "./keeping.js";
 import { showNotice, tell } from "./notice.js";
 import { showSources } from "./sources.js";
@@ -70,8 +70,7 @@ work.onChange(() => {
   undo.disabled = !work.canStep(-1);
   redo.disabled = !work.canStep(1);
 });
-// The example is nobody's own file, so it is no baseline.
-if (!restore()) work.record({ file: fileOf(await (await fetch("assets/example.txt")).text()) });
+if (!restore()) work.replace(EXAMPLE, null);
 work.onChange(refreshSoon);
 work.onChange(saveSoon);
 await followLink();

@@ -7,7 +7,7 @@ import { button, code, fill, find, make } from "./dom.js";
 import { showStart } from "./editor.js";
 import { ENCODINGS, fromArray, isUtf16, toArray } from "./encodings.js";
 import { fileOf, inUtf8, isReadable, MOST_BYTES } from "./file.js";
-import { hush, tell } from "./notice.js";
+import { hush, tell, tellProblem } from "./notice.js";
 import { words } from "./text.js";
 import * as work from "./work.js";
 
@@ -23,7 +23,7 @@ let outage = null;
 
 /** @param {string} bytes @param {string} name */
 function takeUp(bytes, name) {
-  work.record({ file: fileOf(bytes), baseline: { bytes, name } });
+  work.replace(fileOf(bytes), { bytes, name });
   showStart();
 }
 
@@ -72,7 +72,7 @@ async function load(site) {
   const visit = await ask("load", { site }, cancel.signal);
   if (cancel.signal.aborted) return;
   stopLoading();
-  if (visit instanceof Problem) return tell(() => [visit.describe()], "error");
+  if (visit instanceof Problem) return tellProblem(visit);
   if (work.current() === before) return show(visit);
   const offer = [words.page.typedMeanwhile, " ", button(words.page.showLoaded, () => show(visit))];
   fill(find("loading", HTMLElement), offer);
@@ -88,6 +88,7 @@ function showEncoding() {
   const { file } = work.current();
   const [isWide, canRead] = [isUtf16(file.encoding), isReadable(file)];
   const banner = find("encoding", HTMLElement);
+  find("unsure", HTMLElement).hidden = !isWide;
   banner.hidden = file.encoding === "utf-8" && canRead;
   if (banner.hidden) return;
   const warning = [
@@ -134,6 +135,14 @@ find("load", HTMLFormElement).onsubmit = (event) => {
   load(find("site", HTMLInputElement).value);
 };
 find("open", HTMLElement).onclick = () => picker.click();
+// Left alone, the browser would leave the page for the file.
+const carriesFile = (/** @type {DragEvent} */ event) => event.dataTransfer?.types.includes("Files");
+document.addEventListener("dragover", (event) => carriesFile(event) && event.preventDefault());
+document.addEventListener("drop", (event) => {
+  if (!carriesFile(event)) return;
+  event.preventDefault();
+  open(event.dataTransfer?.files[0]);
+});
 picker.onchange = () => {
   open(picker.files?.[0]);
   picker.value = "";

@@ -32,7 +32,17 @@ export const en = {
     robot: "Crawler",
     anyRobot: "Any other robot",
     everyRobot: "Every robot",
-    everyRobotBut: "Every robot except ",
+    fewer: "show fewer",
+    drafts: "Drafts",
+    openDraft: "Open",
+    deleteDraft: "Delete",
+    noDrafts: "There are no drafts.",
+    unchanged: "Nothing was changed.",
+    exampleGone: "This is a new file, without the example's rules.",
+    pastedAnother: "This looks like another file. The one before is under Drafts.",
+    compareWithLast: "Compare with that one",
+    unsure:
+      "A “?” marks answers that hold only for a crawler that can read UTF-16. Do not rely on them: convert the file.",
     gridHint: "Choose a cell to see the line that decides it.",
     changes: "What your edits change",
     noEdits: "Edit the file, and its effect shows here.",
@@ -51,14 +61,14 @@ export const en = {
     backToText: "Back to my text",
     unreadable: "The file could not be read.",
     unsaved: "The browser does not let this page keep your work. Download it before you leave.",
-    fromLink: "This is the work that the link carries.",
+    fromLink: "This is the work that the link carries. Any work of your own is under Drafts.",
     badLink:
       "The link is damaged, perhaps cut short, or is from a newer tester. Nothing was changed.",
     linkCopied: "Copied.",
     linkHolds: "The link itself holds the text, the URLs and the baseline, for anyone who has it.",
     linkIsLong: "It is long, and some mail and chat programs may cut it.",
     isUtf16:
-      "The file is in UTF-16, which Google and most crawlers cannot read, so they fetch everything.",
+      "The file is in UTF-16. Google cannot read that, and fetches everything. Other crawlers may do the same.",
     isNotUtf8:
       "The file is not in UTF-8. The answers are for its own bytes, which the download keeps.",
     isGarbled: "Some bytes make no sense in this encoding; choose the right one before converting.",
@@ -178,6 +188,7 @@ export const en = {
   /** @type {Record<string, string>} */
   outcomes: {
     file: "This is its file.",
+    html: "That is a web page, not a robots.txt. Crawlers obey only the rules that they find in it, most often none.",
     absent: "Crawlers take that for no robots.txt, and may fetch everything.",
     denied:
       "It denies access to the file, which closes nothing: crawlers may fetch everything. If a firewall answered, they may be given a file that you do not see here.",
@@ -207,6 +218,9 @@ export const en = {
   },
   line: (/** @type {number} */ number) => `line ${number}`,
   more: (/** @type {number} */ count) => `+${count} more`,
+  everyRobotBut: (/** @type {string[]} */ main) =>
+    main.length ? `${main.join(", ")} and every other robot except ` : "Every robot except ",
+  opensAt: (/** @type {string} */ time) => `It opens at ${time}, your time.`,
   showMore: (/** @type {number} */ count) => `Show more (${count} left)`,
   showMinor: (/** @type {number} */ count) => `Show minor notes (${count})`,
   leftOut: (/** @type {number} */ count) =>

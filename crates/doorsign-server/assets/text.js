@@ -45,22 +45,20 @@ export const robotName = (name) => (name === "*" ? words.page.anyRobot : name);
  * @param {(item: Item) => Node} label
  */
 export function shortList(items, few, label) {
-  const list = make("span", { tabIndex: -1 });
+  const list = make("span", {});
   /** @param {number} count */
   const show = (count) => {
     const shown = items
       .slice(0, count)
       .flatMap((item, place) => [place > 0 && words.comma, label(item)]);
-    const expand = () => {
-      show(items.length);
-      list.focus({ preventScroll: true });
-    };
-    fill(
-      list,
-      count < items.length
-        ? [...shown, " ", link(words.more(items.length - count), expand)]
-        : shown,
-    );
+    const isWhole = count === items.length;
+    const toggle = link(isWhole ? words.page.fewer : words.more(items.length - count), () => {
+      show(isWhole ? few : items.length);
+      list.querySelector("button")?.focus({ preventScroll: true });
+    });
+    // A long list scrolls by itself, so that what stands beside it stays in sight.
+    const names = isWhole ? [make("span", { className: "names", tabIndex: 0 }, ...shown)] : shown;
+    fill(list, items.length > few + 1 ? [...names, " ", toggle] : shown);
   };
   show(items.length > few + 1 ? few : items.length);
   return list;

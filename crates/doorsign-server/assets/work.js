@@ -4,8 +4,8 @@
 
 /**
  * The baseline is the owner's own file, with which edits are compared. Its name is empty unless it
- * came from a disk or a site.
- * @typedef {Readonly<{file: File, baseline: {bytes: string, name: string} | null}>} Work
+ * came from a disk or a site. The id stays the same until another file takes this one's place.
+ * @typedef {Readonly<{id: string, file: File, baseline: {bytes: string, name: string} | null}>} Work
  */
 
 const MOST_STATES = 100;
@@ -21,7 +21,7 @@ const listeners = [];
 
 /** @returns {Work} */
 export const current = () =>
-  states[place] ?? { file: { bytes: "", encoding: "utf-8" }, baseline: null };
+  states[place] ?? { id: "", file: { bytes: "", encoding: "utf-8" }, baseline: null };
 
 /** @param {() => void} listener */
 export const onChange = (listener) => listeners.push(listener);
@@ -36,12 +36,27 @@ export function record(change, isTyped = false) {
   if (isTyped) lastTyped = performance.now();
 }
 
+/** @type {(() => void)[]} */
+const leavers = [];
+
+/** Calls `listener` just before the work gives way to another file. @param {() => void} listener */
+export const onLeave = (listener) => leavers.push(listener);
+
+/** Starts on another file. @param {File} file @param {Work["baseline"]} baseline @param {() => void} [alongside] */
+export function replace(file, baseline, alongside) {
+  for (const listener of leavers) listener();
+  alongside?.();
+  record({ id: Math.random().toString(36).slice(2), file, baseline });
+}
+
 /** @param {number} direction -1 for back, and 1 for forward. */
 export const canStep = (direction) => states[place + direction] !== undefined;
 
 /** @param {number} direction */
 export function step(direction) {
-  if (canStep(direction)) moveTo(place + direction);
+  if (!canStep(direction)) return;
+  if (states[place + direction].id !== current().id) for (const listener of leavers) listener();
+  moveTo(place + direction);
 }
 
 /** @param {number} target */

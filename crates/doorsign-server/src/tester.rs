@@ -30,8 +30,8 @@ macro_rules! assets {
 
 pub fn routes() -> Router<Arc<Service>> {
     let assets = assets!("style.css" "icon.svg" "example.txt" "phrases-zh.json" "answers.js" "api.js"
-        "backend.js" "changes.js" "controls.js" "dom.js" "editor.js" "encodings.js" "file.js"
-        "findings.js" "grid.js" "keeping.js" "main.js" "notice.js" "rewriting.js" "schedule.js"
+        "backend.js" "changes.js" "controls.js" "dom.js" "drafts.js" "editor.js" "encodings.js" "file.js"
+        "findings.js" "grid.js" "keeping.js" "main.js" "menu.js" "notice.js" "rewriting.js" "schedule.js"
         "sources.js" "text.js" "text-en.js" "text-zh.js" "work.js");
     let files = assets.into_iter().chain([("/", include_str!("../assets/index.html"))]);
     files

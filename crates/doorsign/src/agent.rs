@@ -27,9 +27,13 @@ pub struct Agent {
 }
 
 impl Agent {
-    /// The robot with this name or User-Agent header. A known crawler brings its fall-back names.
+    /// The robot with this name or User-Agent header, with or without `User-agent:` before it. A
+    /// known crawler brings its fall-back names.
     pub fn new(name_or_header: &str) -> Self {
-        let text = name_or_header.trim();
+        let text = match name_or_header.split_once(':') {
+            Some((key, value)) if key.trim().eq_ignore_ascii_case("user-agent") => value.trim(),
+            _ => name_or_header.trim(),
+        };
         let (name, other_name) = if text.contains(['/', '(', ';']) {
             header::robot_names(text)
         } else {

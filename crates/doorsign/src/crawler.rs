@@ -119,6 +119,18 @@ const SUFFIXED: [&str; 19] = [
     "Y!J",
 ];
 
+/// Those that an owner looks for first.
+const MAIN: [&str; 8] = [
+    "Googlebot",
+    "bingbot",
+    "Baiduspider",
+    "YandexBot",
+    "Applebot",
+    "DuckDuckBot",
+    "GPTBot",
+    "ClaudeBot",
+];
+
 static CRAWLERS: LazyLock<Vec<Crawler>> = LazyLock::new(|| {
     let rows = include_str!("../data/crawlers.tsv").lines().skip(1);
     rows.map(|row| Crawler::from_row(row).expect("the bundled table is well formed")).collect()
@@ -137,6 +149,16 @@ static BY_INITIAL: LazyLock<[Vec<&Crawler>; 128]> = LazyLock::new(|| {
 });
 
 impl Crawler {
+    /// Where the robot with this name stands among the main crawlers, with which a list should lead.
+    pub fn rank(name: &str) -> Option<usize> {
+        MAIN.iter().position(|main| main.eq_ignore_ascii_case(name))
+    }
+
+    /// Moves the main crawlers' names to the front, and keeps the order of the rest.
+    pub fn lead_with_main(names: &mut [&str]) {
+        names.sort_by_cached_key(|name| Self::rank(name).unwrap_or(MAIN.len()));
+    }
+
     /// Every known crawler.
     pub fn all() -> &'static [Crawler] {
         &CRAWLERS

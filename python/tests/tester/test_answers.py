@@ -30,9 +30,12 @@ def test_each_crawler_answers_in_its_dialect_and_a_cell_leads_to_its_line(visit)
     expect(cells(page, "Any other robot").nth(2)).to_have_text("Allowedline 4")
     expect(cells(page, "Baiduspider").nth(2)).to_have_text("Blockedline 3")
     cells(page, "GPTBot").first.click()
+    page.keyboard.press("ArrowRight")
+    expect(cells(page, "GPTBot").nth(1)).to_be_focused()
+    expect(page.locator("#why")).to_contain_text("Disallow: / (line 14)")
+    page.locator("#why").get_by_text("line 14").click()
     expect(page.locator("#robots")).to_be_focused()
     assert caret_line(page) == 14
-    expect(page.locator("#why")).to_contain_text("Disallow: / (line 14)")
 
 
 @both
@@ -157,10 +160,10 @@ def test_a_schedule_is_told_in_words_and_local_time(visit):
 
 @in_chromium
 def test_later_ends_when_the_window_opens(visit):
-    page = visit()
+    page = visit(timezone_id="Asia/Shanghai")
     page.clock.install(time=datetime(2030, 1, 1, 17, 57, tzinfo=timezone.utc))
     page.reload()
-    expect(cells(page, "ShopCompare").first).to_contain_text("Later")
+    expect(cells(page, "ShopCompare").first).to_have_text("Later02:00")
     page.clock.fast_forward("04:00")
     expect(cells(page, "ShopCompare").first).to_contain_text("Allowed")
 
@@ -178,6 +181,47 @@ def test_the_baseline_is_the_owners_own_file_or_none(visit):
         page.press(field, key)
     expect(page.locator("#changes")).to_have_text("Edit the file, and its effect shows here.")
     page.keyboard.type("Disallow: /shoes")
-    expect(page.locator("#changes li")).to_have_text([re.compile("Now blocked.*/shoes · Every")])
+    expect(page.locator("#changes li")).to_have_text(
+        [re.compile("Now blocked.*/shoes · Googlebot, bingbot and every")]
+    )
     page.click("#rebase")
     expect(page.locator("#changes")).to_contain_text("Edit the file")
+
+
+@both
+def test_a_search_takes_a_files_line_and_a_list(visit):
+    page = visit()
+    for search in [
+        "User-agent: GPTBot",
+        "GPTBot, ClaudeBot",
+        "user-agent:CCBot User-agent: GPTBot",
+    ]:
+        write(page, search, "#search")
+        expect(cells(page, "GPTBot").first).to_contain_text("Blocked")
+        expect(page.locator("#grid td .allow")).to_have_count(0)
+
+
+@both
+def test_who_ignores_a_delay_still_does_beside_a_visit_time(visit):
+    page = visit()
+    write(page, "User-agent: *\nDisallow: /a\nCrawl-delay: 5\nVisit-time: 0100-0200\n")
+    for name in ["YandexBot", "Applebot", "Amazonbot"]:
+        write(page, name, "#search")
+        expect(page.locator("#schedule .ignored").first).to_contain_text(name)
+
+
+@both
+def test_no_cell_is_sure_that_utf_16_blocks_a_crawler(visit, saved):
+    page = visit()
+    open_file(page, saved("User-agent: *\nDisallow: /\n".encode("utf-16")))
+    expect(cells(page, "Googlebot").first).to_have_text("Allowed")
+    expect(cells(page, "Any other robot").first).to_contain_text("Blocked?")
+    expect(page.locator("#unsure")).to_be_visible()
+
+
+@both
+def test_a_change_for_nearly_all_leads_with_the_main_crawlers(visit):
+    page = visit()
+    write(page, "User-agent: Google-Extended\nDisallow: /\n")
+    page.keyboard.insert_text("User-agent: *\nDisallow: /")
+    expect(page.locator("#changes li").first).to_contain_text("Googlebot, bingbot and every other")

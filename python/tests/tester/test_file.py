@@ -5,6 +5,7 @@ import re
 from browsing import (
     GBK,
     HOSTILE,
+    PASTE,
     TYPOS,
     both,
     cells,
@@ -111,7 +112,7 @@ def test_the_controls_write_into_the_right_groups(visit):
     ]:
         change(page, action, value, robot)
         expect(page.locator("#robots")).to_have_value(re.compile(written, re.S))
-    page.click("summary")
+    page.click("#presets")
     page.get_by_label("Ask for 10 s between requests: Add").click()
     expect(page.locator("#robots")).to_have_value(re.compile("delay: 10.*OwnBot.*delay: 10", re.S))
     change(page, "disallow", "no path")
@@ -123,14 +124,14 @@ def test_every_preset_changes_the_file_and_escape_closes_them(visit):
     page = visit()
     for button in page.locator("#preset-list button").all():
         page.fill("#robots", "# mine\n")
-        page.click("summary")
+        page.click("#presets")
         is_added = button.inner_text() == "Add"
         button.click()
         expect(page.locator("#robots")).to_have_value(re.compile("User-agent"))
         assert ("# mine" in page.input_value("#robots")) == is_added
     expect(cells(page, "Googlebot").first).to_contain_text("Blocked")
     expect(page.locator("#baseline")).to_contain_text("nothing to compare with")
-    page.click("summary")
+    page.click("#presets")
     page.evaluate("document.activeElement.blur()")
     page.keyboard.press("Escape")
     expect(page.locator("#preset-list")).to_be_hidden()
@@ -145,6 +146,7 @@ def test_hostile_text_stays_text(visit, serve):
     assert "default-src 'none'" in policy and "unsafe" not in policy
     page.click("#rebase")
     page.fill("#robots", file)
+    page.get_by_text("Compare with that one").click()
     write(page, f"/{HOSTILE}\n{HOSTILE}\njavascript:alert(3)", "#urls")
     cells(page, "Any other robot").first.click()
     for view in ["#why", "#findings", "#changes"]:
@@ -154,3 +156,63 @@ def test_hostile_text_stays_text(visit, serve):
     load(page, serve({"/robots.txt": HOSTILE}).origin)
     expect(page.locator("#robots")).to_have_value(HOSTILE)
     expect(page.locator("main :is(img, script, a)")).to_have_count(0)
+
+
+@both
+def test_no_edit_does_nothing_in_silence(visit):
+    page = visit()
+    change(page, "block", "SEO tools")
+    expect(page.locator("#robots")).to_have_value(re.compile("AhrefsBot"))
+    assert "Disalow" not in page.input_value("#robots")
+    for action, value, said in [("block", "OpenAI", "GPTBot"), ("disallow", "/a, /b", "several")]:
+        change(page, action, value)
+        expect(page.locator("#notice")).to_contain_text(said)
+        page.fill("#value", "x")
+        expect(page.locator("#notice")).to_be_empty()
+    write(page, "User-agent: *\nDisallow: /\n")
+    change(page, "allow", "/shoes")
+    expect(cells(page, "Googlebot").first).to_contain_text("Allowed")
+
+
+@both
+def test_no_button_shuts_the_site(visit):
+    page = visit()
+    write(page, "User-agent: *\nDisallow: / and 1=1/default.aspx\nDisallow: /cart\n")
+    expect(page.locator("#findings")).to_contain_text("would block Googlebot")
+    expect(page.locator("#findings .fix")).to_have_count(0)
+
+
+@both
+def test_another_file_has_neither_the_encoding_nor_the_baseline_of_the_last(visit, saved):
+    page = visit()
+    open_file(page, saved(GBK))
+    write(page, "User-agent: *\nDisallow: /店\n")
+    assert download(page) == "User-agent: *\nDisallow: /店\n".encode()
+    expect(page.locator("#changes")).to_contain_text("Edit the file")
+    page.click("#notice button")
+    expect(page.locator("#changes")).to_contain_text("Now blocked")
+    page.click("#presets")
+    page.get_by_label("Refuse SEO crawlers: New file").click()
+    expect(page.locator("#baseline")).to_contain_text("nothing to compare with")
+
+
+@both
+def test_a_file_past_the_limit_leaves_no_trace(visit):
+    page = visit()
+    page.locator("#robots").evaluate(PASTE, ("#" * 1023 + "\n") * 1025)
+    expect(page.locator("#status")).to_contain_text("limit")
+    write(page, "User-agent: *\nDisallow: /a")
+    expect(page.locator("#status")).to_be_empty()
+
+
+@both
+def test_a_dropped_file_is_opened(visit):
+    page = visit()
+    drop = """() => {
+        const dataTransfer = new DataTransfer();
+        dataTransfer.items.add(new File(["# dropped"], "robots.txt"));
+        const options = { dataTransfer, bubbles: true, cancelable: true };
+        return document.body.dispatchEvent(new DragEvent("drop", options));
+    }"""
+    assert page.evaluate(drop) is False
+    expect(page.locator("#robots")).to_have_value("# dropped")

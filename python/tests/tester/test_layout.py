@@ -132,5 +132,23 @@ def test_axe_finds_no_serious_fault(visit, saved, options):
     settle(page)
     page.click("#share")
     page.locator("#grid td button").first.focus()
-    page.click("summary")
+    page.click("#presets")
     assert_no_fault()
+
+
+@both
+def test_five_urls_fit_a_desktop_and_a_long_list_of_names_folds(visit):
+    page = visit()
+    write(page, "/shoes\n/cart\n/cart/help\n/drafts/sale\n/about", "#urls")
+    for width in [1024, 1120, 1200, 1280, 1920]:
+        page.set_viewport_size({"width": width, "height": 800})
+        assert page.locator("#grid-frame").evaluate("(it) => it.scrollWidth <= it.clientWidth")
+    row = page.locator("#grid tr", has=page.get_by_text(re.compile(r"^\+\d\d+ more"))).first
+    row = row.element_handle()
+    folded = row.bounding_box()["height"]
+    row.query_selector("th .link").click()
+    assert folded < row.bounding_box()["height"] < 200
+    page.get_by_text("show fewer").click()
+    assert row.bounding_box()["height"] == folded
+    # With one of these on the page, Chromium takes seconds over a long paste.
+    expect(page.locator("details")).to_have_count(0)

@@ -4,6 +4,8 @@ import base64
 import gzip
 import re
 import signal
+import ssl
+import subprocess
 import threading
 import zlib
 
@@ -13,6 +15,7 @@ from browsing import (
     TYPOS,
     both,
     cells,
+    change,
     download,
     everywhere,
     in_chromium,
@@ -24,6 +27,7 @@ from browsing import (
     settle,
     write,
 )
+from conftest import need
 from playwright.sync_api import expect
 
 
@@ -114,6 +118,8 @@ def test_old_answers_look_old_and_do_not_act_and_the_page_tries_again(visit, ser
     expect(page.locator("#grid")).to_have_css("opacity", "0.35")
     expect(page.locator("button.fix[aria-disabled=false]")).to_have_count(0)
     page.locator("#findings .fix").first.click(force=True)
+    page.locator("#grid td button").first.click(force=True)
+    expect(page.locator("#why")).to_contain_text("Choose a cell")
     page.server.stop()
     expect(page.locator("#status")).to_contain_text("does not answer")
     service(listen=page.server.url.removeprefix("http://"))
@@ -162,6 +168,7 @@ def test_a_load_tells_what_the_site_answered_and_what_crawlers_make_of_it(visit,
     moved = (301, {"Location": "/moved"}, "")
     for answer, words, verdict in [
         (TYPOS, "200. This is its file", "Allowed"),
+        ("<!doctype html><html><body>Hello", "200. That is a web page", "Allowed"),
         ((503, {}, ""), "503.*fetch nothing", "No fetch"),
         ((404, {}, ""), "404.*no robots.txt", "Allowed"),
         ((None, {}, ""), "fetch nothing", "No fetch"),
@@ -211,3 +218,103 @@ def test_an_engine_that_did_not_load_is_tried_again(visit):
     expect(page.locator("#status")).to_contain_text("could not be loaded")
     page.context.unroute("**/tester.wasm")
     expect(cells(page, "Googlebot")).to_have_count(4)
+
+
+def open_draft(page, text):
+    page.click("#drafts")
+    page.locator("#draft-list > span", has_text=text).first.locator("+ button").click()
+
+
+@both
+def test_work_from_a_closed_tab_is_among_the_drafts(visit):
+    page = visit()
+    write(page, "# first")
+    second = page.context.new_page()
+    second.goto(page.home)
+    expect(second.locator("#robots")).to_be_editable()
+    write(second, "# second")
+    second.reload()
+    second.close()
+    page.press("#robots", "x")
+    page.reload()
+    expect(page.locator("#robots")).to_have_value(re.compile("# first"))
+    open_draft(page, "# second")
+    expect(page.locator("#robots")).to_have_value("# second")
+    open_draft(page, "# first")
+    expect(page.locator("#robots")).to_have_value(re.compile("x# first|# firstx"))
+
+
+@both
+def test_own_work_outlives_a_link_a_new_file_and_a_404(visit, serve):
+    page = visit()
+    page.click("#share")
+    link = page.input_value("#link")
+
+    def start_anew():
+        page.click("#presets")
+        page.get_by_label("Close the whole site: New file").click()
+
+    ways = [lambda: page.evaluate("(url) => { location.href = url; }", link), start_anew]
+    ways += [lambda: load(page, serve({}).origin)] * bool(page.server)
+    for place, replace in enumerate(ways):
+        write(page, f"# mine {place}")
+        write(page, f"/mine/{place}", "#urls")
+        replace()
+        expect(page.locator("#robots")).not_to_have_value(f"# mine {place}")
+        page.reload()
+        open_draft(page, f"# mine {place}")
+        expect(page.locator("#robots")).to_have_value(f"# mine {place}")
+        expect(page.locator("#urls")).to_have_value(f"/mine/{place}")
+
+
+@both
+def test_a_draft_of_the_first_version_opens(visit):
+    page = visit()
+    draft = (ROOT / "python/tests/tester-draft-v1.json").read_text()
+    page.evaluate("(draft) => localStorage.setItem('doorsign-draft-a', draft)", draft)
+    page.reload()
+    open_draft(page, "robots.txt")
+    assert_holds_the_work(page)
+
+
+@served
+def test_a_second_apply_waits_for_the_first_and_an_outage_notice_ends(visit, service):
+    page = visit()
+    write(page, "User-agent: *\nDisallow: /a\n")
+    page.server.process.send_signal(signal.SIGSTOP)
+    change(page, "disallow", "/b")
+    change(page, "disallow", "/c")
+    page.fill("#value", "/d")
+    page.server.process.send_signal(signal.SIGCONT)
+    expect(page.locator("#robots")).to_have_value(re.compile("/b.*/c", re.S))
+    expect(page.locator("#value")).to_have_value("/d")
+    settle(page)
+    page.server.stop()
+    page.click("#apply")
+    expect(page.locator("#notice")).to_contain_text("does not answer")
+    service("--token", "new", listen=page.server.url.removeprefix("http://"))
+    page.click("#apply")
+    page.fill("#token", "new")
+    page.press("#token", "Enter")
+    settle(page)
+    expect(page.locator("#notice")).to_be_empty()
+
+
+@served
+def test_a_site_loads_over_https_and_a_bad_certificate_is_named(
+    visit, serve, tmp_path, monkeypatch
+):
+    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
+    line = [need("openssl"), "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=test"]
+    line += ["-addext", "subjectAltName=IP:127.0.0.1", "-addext", "basicConstraints=CA:FALSE"]
+    subprocess.run([*line, "-keyout", key, "-out", certificate], check=True, capture_output=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(certificate, key)
+    address = serve({"/robots.txt": TYPOS}, tls).origin.removeprefix("http://")
+    page = visit()
+    load(page, f"https://{address}")
+    expect(page.locator("#notice")).to_contain_text("certificate")
+    monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+    page = visit()
+    load(page, f"https://{address}")
+    expect(page.locator("#robots")).to_have_value(TYPOS)

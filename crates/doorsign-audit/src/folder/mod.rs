@@ -209,7 +209,7 @@ impl FolderAudit<'_> {
         Some(fate)
     }
 
-    /// The file within the folder and the line at which a finding is best mended.
+    /// The file within the folder and the line at which a finding is best fixed.
     fn place_of(&self, conflict: &Conflict) -> (String, Option<u32>) {
         let file_at = |url: &str| self.site.serve(&Target::parse(url).ok()?).ok()?.file;
         let robots_txt = |line| ("robots.txt".to_owned(), line);

@@ -3,7 +3,7 @@
 use std::io::{self, Read, Write};
 
 use anyhow::{Context, Result, bail, ensure};
-use doorsign::{Dialect, Robots};
+use doorsign::{Crawler, Dialect, Robots};
 use doorsign_gate::without_password;
 use doorsign_lint::{Change, ChangeKind, Diff, Differ, UrlTable};
 use doorsign_sitemap::MAX_SITEMAP_BYTES;
@@ -16,7 +16,7 @@ use crate::source::Source;
 use crate::status::Status;
 use crate::terminal::{self, BAD, FAINT, GOOD, HEADING, MIXED, Styled, count, safe, some_names};
 
-/// Show what changes between two robots.txt files, for which robots and paths
+/// Compare two robots.txt files: what changes, and for which robots
 #[derive(clap::Args)]
 pub struct Args {
     /// The file as it was: a file, - for stdin, or a site or URL to fetch
@@ -134,16 +134,27 @@ pub fn write(diff: &Diff, format: TableFormat) -> io::Result<()> {
 
 /// Those of `all` that are in `agents`, by naming whichever side is the exception.
 fn whom(agents: &[String], all: &[String]) -> String {
+    let mut names: Vec<&str> = agents.iter().map(String::as_str).collect();
+    Crawler::lead_with_main(&mut names);
     match agents {
         [star] if star == "*" => "any robot".to_owned(),
         [star, ..] if star == "*" && agents.len() == all.len() => "every robot".to_owned(),
         [star, ..] if star == "*" => {
             let listed: std::collections::HashSet<&String> = agents.iter().collect();
-            let others: Vec<&str> =
+            let mut others: Vec<&str> =
                 all.iter().filter(|agent| !listed.contains(agent)).map(String::as_str).collect();
-            format!("every robot but {}", some_names(others.into_iter()))
+            Crawler::lead_with_main(&mut others);
+            // Or else "but Google-Extended" would read as if Google were spared.
+            let main: Vec<&str> =
+                names.into_iter().take(2).filter(|name| Crawler::rank(name).is_some()).collect();
+            let lead = if main.is_empty() {
+                "every".to_owned()
+            } else {
+                format!("{} and every other", main.join(", "))
+            };
+            format!("{lead} robot but {}", some_names(others.into_iter()))
         }
-        _ => some_names(agents.iter().map(String::as_str)),
+        _ => some_names(names.into_iter()),
     }
 }
 

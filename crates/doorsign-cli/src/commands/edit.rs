@@ -43,7 +43,7 @@ pub struct EditArgs {
 
 #[derive(clap::Args)]
 struct Wishes {
-    /// Shut out a robot, *, or the known crawlers with a purpose: search, ai-training, ai-search,
+    /// Block a robot, *, or the known crawlers with a purpose: search, ai-training, ai-search,
     /// ai-user-fetch, ads, seo, archive, social or other
     #[arg(long, value_name = "PURPOSE_OR_AGENT", value_delimiter = ',')]
     block: Vec<String>,
@@ -53,7 +53,7 @@ struct Wishes {
     /// The robot that the paths, schedule and signals are for; repeat it for several [default: *]
     #[arg(long = "agent", value_name = "NAME")]
     agents: Vec<String>,
-    /// They are for * and every other group, except those that are shut out of the whole site
+    /// They are for * and every other group, except those that are blocked from the whole site
     #[arg(long, conflicts_with = "agents")]
     every_group: bool,
     /// Add a Disallow rule
@@ -170,7 +170,6 @@ impl Wishes {
     }
 
     fn advise(&self, edited: &Edited) {
-        super::warn_of_misspelt(self.block.iter().chain(&self.admit).chain(&self.agents));
         edited.notes.iter().for_each(terminal::note);
         let agent = self.agents.first().map_or_else(Agent::unnamed, |name| Agent::new(name));
         let (tag, prefix) = if agent.name() == "*" {

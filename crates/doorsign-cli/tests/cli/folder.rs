@@ -118,8 +118,10 @@ fn what_staging_leaves_behind_is_found() {
 #[test]
 fn what_could_not_be_checked_is_never_clean() {
     let map = sitemap(&["/shop/1"]);
+    let links = "<a href=/>".repeat(5001);
     for (files, said) in [
         (&[("robots.txt", "Sitemap: https://cdn.example/map.xml")][..], "not in the folder"),
+        (&[("index.html", &links)], "first 5,000 links"),
         (&[("_headers", "X-Robots-Tag: noindex")], "line 1 of _headers"),
         (
             &[("_redirects", "/shop/* https://shop.example/:splat 200"), ("sitemap.xml", &map)],

@@ -213,3 +213,11 @@ fn edits_at_the_same_time_all_take_effect() {
     let edited = std::fs::read_to_string(file.path()).unwrap();
     assert_eq!(["/new", "Clean-param: ref"].map(|text| edited.matches(text).count()), [24, 1]);
 }
+
+#[test]
+fn a_change_for_nearly_every_robot_leads_with_the_main_crawlers() {
+    let old = crate::File::with("User-agent: Google-Extended\nDisallow: /\n");
+    let new = crate::File::with("User-agent: *\nDisallow: /\n");
+    let ran = crate::doorsign(&["diff", old.path(), new.path()]);
+    assert!(ran.stdout.starts_with("For Googlebot, bingbot and every other robot but "), "{ran:?}");
+}

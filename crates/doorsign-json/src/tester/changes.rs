@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use doorsign::Crawler;
 use doorsign_gate::as_typed;
 use doorsign_lint::{ChangeKind, ChangeValue, Differ};
 use serde_json::{Value, json};
@@ -11,7 +12,8 @@ use super::schedules::stretches;
 use super::{MOST_NAMED, shortened};
 use crate::Change;
 
-/// Robots with the same change share a row. Where that is `everyone`, `agents` are the exceptions.
+/// Robots with the same change share a row. Where that is `everyone`, `agents` are the exceptions,
+/// and `main` has the main crawlers that are none.
 pub fn between(old: &[u8], new: &[u8], urls: &[String], listing: &Listing, most: usize) -> Value {
     if old == new {
         return json!({"rows": [], "count": 0, "undecided": 0});
@@ -34,8 +36,12 @@ pub fn between(old: &[u8], new: &[u8], urls: &[String], listing: &Listing, most:
             && change.agents[0] == "*";
         let concerned: HashSet<_> = change.agents.iter().collect();
         let others = diff.agents.iter().filter(|agent| !concerned.contains(agent));
-        let named: Vec<_> =
-            if is_everyone { others.collect() } else { change.agents.iter().collect() };
+        let mut reached: Vec<&str> = change.agents.iter().map(String::as_str).collect();
+        Crawler::lead_with_main(&mut reached);
+        row["main"] =
+            reached.iter().take(2).copied().filter(|name| Crawler::rank(name).is_some()).collect();
+        let mut named = if is_everyone { others.map(String::as_str).collect() } else { reached };
+        Crawler::lead_with_main(&mut named);
         row["agents"] = named.iter().take(MOST_NAMED).map(|name| shortened(name)).collect();
         row["agent_count"] = named.len().into();
         row["everyone"] = is_everyone.into();

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::{File, Refusal};
 use crate::owners::Phrase;
 
-/// A request to mend the file.
+/// A request to fix the file.
 #[derive(Deserialize)]
 pub struct Fix {
     robots: File,

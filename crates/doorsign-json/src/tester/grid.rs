@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use doorsign::{Agent, Dialect, Preference, Purpose, Use};
+use doorsign::{Agent, Dialect, Preference, Purpose, Use, Verdict};
 use doorsign_gate::{Download, Failure, FailureKind, Site, as_typed};
 use indexmap::IndexMap;
 use serde::Serialize;
@@ -19,6 +19,8 @@ struct Cell {
     cause: &'static str,
     line: Option<u32>,
     rule: Option<String>,
+    /// In seconds since 1970.
+    opens_at: Option<i64>,
     uses: Vec<StatedUse>,
 }
 
@@ -76,6 +78,10 @@ fn cells(site: &Arc<Site>, urls: &[String], time: SystemTime) -> Vec<Cell> {
             cause: answer.cause().as_str(),
             line: answer.line(),
             rule: answer.rule().map(|rule| shortened(&rule.to_string())),
+            opens_at: answer
+                .opens_at()
+                .filter(|_| answer.verdict() == Verdict::Wait)
+                .map(doorsign_gate::time::seconds),
             uses: uses.collect(),
         }
     };

@@ -55,6 +55,7 @@ pub fn loaded(url: &str, file: &RobotsFile) -> Result<Value, Refusal> {
     }
     let outcome = match (file.body(), file.status()) {
         _ if file.is_unreachable() => "unreachable",
+        (Some(body), _) if doorsign::Robots::parse(body).is_html() => "html",
         (Some(_), _) => "file",
         (None, Some(300..=399)) => "endless",
         (None, Some(401 | 403)) => "denied",
@@ -85,7 +86,7 @@ struct Inspection {
     /// The file that edits are compared with.
     baseline: Option<File>,
     urls: Vec<String>,
-    /// A part of a robot's name or operator, or a whole name or header. If empty, all are listed.
+    /// A part of a robot's name or operator, or a whole name or header, or a list of names. If empty, all are listed.
     search: String,
     /// Whether the grid is about a site whose file cannot be had, and not about `robots`.
     unreachable: bool,

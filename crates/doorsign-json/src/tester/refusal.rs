@@ -48,6 +48,7 @@ impl Refusal {
         "malformed",
         "path",
         "robot",
+        "no-robot",
         "crawl-delay",
         "request-rate",
         "visit-time",
@@ -67,6 +68,9 @@ impl Refusal {
             Self::Edit(Error::Html) => ("html", json!({})),
             Self::Edit(Error::TooManyGroups) => ("too-many-groups", json!({})),
             Self::Value(code, Error::Value { value, .. }) => (*code, json!({"value": value})),
+            Self::Value(_, Error::NoRobot { value, choices, .. }) => {
+                ("no-robot", json!({"value": value, "choices": choices}))
+            }
             Self::NotASite(value) => ("not-a-site", json!({"value": value})),
             Self::PrivateAddress(_) => ("private-address", json!({})),
             Self::OwnFault(_) => ("own-fault", json!({})),

@@ -1,6 +1,6 @@
 //! The robots that the page lists, each with what the file asks of it in its own dialect.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use doorsign::{Agent, Dialect, Robots};
@@ -30,7 +30,11 @@ impl<'a> Listing<'a> {
     /// Any robot, the known crawlers and the others that the file names, or those that `search` finds.
     pub fn new(file: &'a [u8], search: &str) -> Self {
         let parsed = Robots::parse_as(file, Dialect::Auto);
-        let mut found = find(Agent::that_matter(&[&parsed]), search);
+        let all = Agent::that_matter(&[&parsed]);
+        let mut found: Vec<_> =
+            terms(search).into_iter().flat_map(|term| find(&all, term)).collect();
+        let mut seen = HashSet::new();
+        found.retain(|(_, name, _)| seen.insert(name.to_lowercase()));
         let mut named: usize = 0;
         found.retain(|(section, ..)| {
             named += usize::from(*section == "named");
@@ -49,8 +53,29 @@ impl<'a> Listing<'a> {
     }
 }
 
+/// What is searched for: one text, or each name of a list or of several `User-agent` lines.
+fn terms(search: &str) -> Vec<&str> {
+    const MOST_TERMS: usize = 50;
+    const KEY: &str = "user-agent:";
+
+    let lower = search.to_ascii_lowercase();
+    let (mut parts, mut start) = (Vec::new(), 0);
+    for at in lower.match_indices(KEY).map(|(at, _)| at).chain([search.len()]) {
+        parts.push(search.get(start..at).unwrap_or_default());
+        start = at + KEY.len();
+    }
+    let names = parts.into_iter().flat_map(|part| match doorsign_lint::is_list_of_names(part) {
+        true if part.contains(',') => part.split(',').collect(),
+        true => part.split_whitespace().collect(),
+        false => vec![part],
+    });
+    let terms: Vec<&str> =
+        names.map(str::trim).filter(|name| !name.is_empty()).take(MOST_TERMS).collect();
+    if terms.is_empty() { vec![""] } else { terms }
+}
+
 /// Each with its section and name. A name is read as `check --agent` would read it.
-fn find(all: Vec<Agent>, search: &str) -> Vec<(&'static str, String, Agent)> {
+fn find(all: &[Agent], search: &str) -> Vec<(&'static str, String, Agent)> {
     let wanted = search.to_lowercase();
     let asked = (!search.is_empty()).then(|| Agent::new(search));
     let is_asked = |agent: &Agent| {

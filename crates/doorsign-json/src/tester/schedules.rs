@@ -40,7 +40,7 @@ pub fn all(listing: &Listing) -> Value {
             continue;
         }
         let skips_delay = agent.crawler().is_some_and(|it| it.obeys_crawl_delay == Some(false));
-        let ignores = own.is_empty() || (skips_delay && is_only_a_delay(asked));
+        let ignores = own.is_empty() || (skips_delay && asked.crawl_delay().is_some());
         let audience = alike.entry(asked.clone()).or_default();
         if ignores { &mut audience.ignored_by } else { &mut audience.agents }.push(shortened(name));
     }

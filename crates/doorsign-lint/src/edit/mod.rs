@@ -1,12 +1,13 @@
 //! Creating and changing a file by what it should do.
 
 mod groups;
+mod names;
+mod notes;
 mod training;
 mod values;
 
 use std::collections::HashSet;
 
-use doorsign::inspect::Inspector;
 use doorsign::syntax::{Key, Text};
 use doorsign::{Access, Agent, Pattern, Robots, Use};
 
@@ -16,10 +17,11 @@ use crate::{Error, Phrase};
 use groups::directive;
 
 templates! {
-    STILL_OPEN = "edit.still-open": "{pattern} is still open to {names}, by a group of its own or a longer Allow";
     WAS_UTF_16 = "edit.was-utf-16": "the file is now UTF-8; most crawlers could not read it as UTF-16, and will now start to obey all its rules";
     MIXED_ENCODINGS = "edit.mixed-encodings": "the new rules are in UTF-8, but the rest of the file is not";
 }
+
+pub(crate) const NOTES: &[crate::Template] = notes::TEMPLATES;
 
 /// A set of changes. Applying it twice gives the same file as applying it once.
 ///
@@ -67,12 +69,12 @@ impl Editor {
     /// Makes the paths, schedule and signals apply to this robot instead of `*`. A robot that gets a
     /// group of its own keeps the rules that it had.
     pub fn agent(mut self, name: &str) -> Result<Self, Error> {
-        self.agents.extend(values::agents(name)?);
+        self.agents.extend(names::agents(name)?);
         Ok(self)
     }
 
     /// Makes the paths, schedule and signals apply to `*` and to every other group, each where it
-    /// stands. A group that is shut out of the whole site stays as it is.
+    /// stands. A named group that is shut out of the whole site stays as it is.
     pub fn every_group(self) -> Self {
         Self { every_group: true, ..self }
     }
@@ -80,13 +82,17 @@ impl Editor {
     /// Shuts a robot, `*`, or the known crawlers with a purpose out of the whole site. Blocking
     /// `ai-training` also refuses it by the training token.
     pub fn block(mut self, purpose_or_name: &str) -> Result<Self, Error> {
-        self.blocked.extend(values::agents_and_token(purpose_or_name)?);
+        let agents = names::agents_and_token(purpose_or_name)?;
+        if let Some(choices) = agents.iter().find_map(names::choices) {
+            return Err(Error::NoRobot { value: purpose_or_name.to_owned(), choices });
+        }
+        self.blocked.extend(agents);
         Ok(self)
     }
 
     /// Lets them in again, as far as `*` is. This wins over [`block`](Self::block).
     pub fn admit(mut self, purpose_or_name: &str) -> Result<Self, Error> {
-        self.admitted.extend(values::agents_and_token(purpose_or_name)?);
+        self.admitted.extend(names::agents_and_token(purpose_or_name)?);
         Ok(self)
     }
 
@@ -234,7 +240,7 @@ impl Editor {
         }
         let file =
             if document.text == before { file.as_ref().to_vec() } else { document.finish()? };
-        let mut notes = self.notes(&file, &agents);
+        let mut notes = self.notes(&before, &file, &agents);
         if was_utf_16 && !Text::new(&file).is_utf16() {
             notes.push(WAS_UTF_16.into());
         }
@@ -272,8 +278,13 @@ impl Editor {
             return Err(Error::TooManyGroups);
         }
         document.keeps_groups = true;
+        let is_open = |agent: &Agent| robots.for_agent(agent).access() != Access::Closed;
+        // On a closed site, an Allow or a removal can only be meant for `*`.
+        let opens =
+            !self.removed.is_empty() || self.rules.iter().any(|(key, _)| *key == Key::Allow);
+        let is_for_star = opens || !agents.iter().any(is_open);
         for agent in
-            agents.iter().filter(|agent| robots.for_agent(*agent).access() != Access::Closed)
+            agents.iter().filter(|agent| is_open(agent) || (is_for_star && agent.name() == "*"))
         {
             self.edit_group(document, agent);
         }
@@ -349,33 +360,5 @@ impl Editor {
         if changed {
             document.set_lines(agent, key, &[items.join(", ").into()], is_site_wide);
         }
-    }
-
-    /// Robots that a new Disallow does not reach.
-    fn notes(&self, file: &[u8], agents: &[Agent]) -> Vec<Phrase> {
-        const MOST_ASKED: usize = 200;
-
-        let robots = Robots::parse(file);
-        let others = if self.agents.is_empty() { robots.agents() } else { Vec::new() };
-        let star = self.every_group.then(Agent::unnamed);
-        let policies: Vec<_> = agents
-            .iter()
-            .chain(&star)
-            .chain(others.iter().filter(|agent| !self.admitted.contains(agent)).take(MOST_ASKED))
-            .map(|agent| (agent.name(), robots.for_agent(agent)))
-            .collect();
-        let disallowed = self.rules.iter().filter(|(key, _)| *key == Key::Disallow);
-        let whole_site = self.blocked.iter().any(|agent| agent.name() == "*").then_some("/");
-        let patterns = disallowed.map(|(_, pattern)| pattern.as_str()).chain(whole_site);
-        let notes = patterns.filter_map(|pattern| {
-            let path = Inspector::witnesses(&Pattern::new(pattern)).next()?;
-            let unreached = policies.iter().filter(|(_, policy)| {
-                Inspector(policy).decide(&path).is_none_or(|rule| rule.allows)
-            });
-            let names: Vec<&str> = unreached.map(|(name, _)| *name).take(6).collect();
-            (!names.is_empty())
-                .then(|| STILL_OPEN.with("pattern", pattern).with("names", names.join(", ")))
-        });
-        notes.collect()
     }
 }

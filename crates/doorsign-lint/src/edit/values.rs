@@ -1,16 +1,15 @@
 //! What may be written into a file. No value can add a directive, or cut one short.
 
 use doorsign::syntax::{Key, ScheduleEntry, after_authority};
-use doorsign::{Agent, Purpose};
 
 use crate::Error;
 use crate::rules::malformed_clean_param;
 
-fn refuse<T>(value: &str, problem: impl Into<String>) -> Result<T, Error> {
+pub(super) fn refuse<T>(value: &str, problem: impl Into<String>) -> Result<T, Error> {
     Err(Error::Value { value: value.to_owned(), problem: problem.into() })
 }
 
-fn one_value(value: &str) -> Result<&str, Error> {
+pub(super) fn one_value(value: &str) -> Result<&str, Error> {
     if value.contains(|character: char| {
         character.is_control() || matches!(character, '\u{2028}' | '\u{2029}')
     }) {
@@ -72,42 +71,6 @@ pub(super) fn clean_param(value: &str) -> Result<String, Error> {
         );
     }
     Ok(written.split_whitespace().collect::<Vec<_>>().join(" "))
-}
-
-pub(super) fn agent(value: &str) -> Result<Agent, Error> {
-    let agent = Agent::new(one_value(value)?);
-    let fits = |character: char| character.is_ascii_alphanumeric() || "-_. !".contains(character);
-    if agent.name() != "*" && (agent.name().is_empty() || !agent.name().chars().all(fits)) {
-        return refuse(value, "is not one robot's name");
-    }
-    Ok(agent)
-}
-
-fn as_purpose(value: &str) -> String {
-    value.trim().to_ascii_lowercase().replace(['_', ' '], "-")
-}
-
-/// [`agents`], and with the trainers the token that speaks to them all.
-pub(super) fn agents_and_token(value: &str) -> Result<Vec<Agent>, Error> {
-    let token = (as_purpose(value) == Purpose::AiTraining.as_str()).then(super::training::token);
-    Ok(agents(value)?.into_iter().chain(token).collect())
-}
-
-/// The known crawlers with this purpose, or else the one robot with this name.
-pub(super) fn agents(value: &str) -> Result<Vec<Agent>, Error> {
-    let spelt = as_purpose(value);
-    if let Ok(purpose) = spelt.parse::<Purpose>() {
-        return Ok(purpose.crawlers().map(|crawler| Agent::new(crawler.token)).collect());
-    }
-    let resembles = |purpose: &Purpose| {
-        purpose.as_str().len() > 6 && strsim::osa_distance(&spelt, purpose.as_str()) <= 2
-    };
-    let is_use = spelt.parse::<doorsign::Use>().is_ok();
-    if spelt == "ai" || spelt.starts_with("ai-") || is_use || Purpose::ALL.iter().any(resembles) {
-        let purposes: Vec<_> = Purpose::ALL.iter().map(|purpose| purpose.as_str()).collect();
-        return refuse(value, format!("is no purpose; choose one of {}", purposes.join(", ")));
-    }
-    Ok(vec![agent(value)?])
 }
 
 /// A schedule value as the file will have it, with its window moved to UTC.

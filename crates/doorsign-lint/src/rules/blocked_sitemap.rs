@@ -32,7 +32,7 @@ fn check(context: &Context<'_>, report: &mut Report<'_>) {
     let Some(own_host) = context.own_host().filter(|_| !is_shut(policy)) else { return };
     for (record, url) in context.records(|key| key == Key::Sitemap) {
         if !budget.spend(Inspector(policy).cost_of_deciding()) {
-            return;
+            return report.give_up(Spot::Directive(record.line));
         }
         let decision = policy.check(url);
         if let Some(rule) = decision.rule().filter(|_| !decision.allowed())

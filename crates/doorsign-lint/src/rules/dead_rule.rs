@@ -25,8 +25,6 @@ templates! {
     MESSAGE = "dead-rule": "this rule never decides, since line {line} ({rule}) always outranks it";
     HELP = "dead-rule.help": "remove one of the two, or make this one longer";
     REPEATED = "dead-rule.repeated": "this rule never decides, since line {line} ({rule}) says the same";
-    TOO_MANY = "dead-rule.too-many": "there are too many rules to look for dead ones from here on";
-    TOO_MANY_HELP = "dead-rule.too-many-help": "shorten the file";
 }
 
 fn check(context: &Context<'_>, report: &mut Report<'_>) {
@@ -41,8 +39,7 @@ fn check(context: &Context<'_>, report: &mut Report<'_>) {
         {
             let pattern = Pattern::new(context.outline.value(record));
             if !budget.spend(inspector.cost_of_deciding()) {
-                report.add(Spot::Directive(record.line), TOO_MANY, TOO_MANY_HELP).harmless_if(true);
-                return;
+                return report.give_up(Spot::Directive(record.line));
             }
             let winners: Vec<_> =
                 Inspector::witnesses(&pattern).filter_map(|path| inspector.decide(&path)).collect();

@@ -31,18 +31,21 @@ fn check(context: &Context<'_>, report: &mut Report<'_>) {
     /// Enough rules to tell, and few enough that thousands of groups take no time.
     const MOST_TRIED: usize = 200;
 
-    // Where `*` is shut out of nearly everything, a named group is there to let its robot in.
+    // Where `*` is blocked from nearly everything, a named group is there to let its robot in.
     if context.star.access() == Access::Open || !context.star.allows("/zq") {
         return;
     }
     let star = Inspector(&context.star);
-    let disallows = star.rules().into_iter().filter(|rule| !rule.allows).take(MOST_TRIED);
+    let mut disallows = star.rules().into_iter().filter(|rule| !rule.allows);
     let blocked: Vec<_> = disallows
+        .by_ref()
+        .take(MOST_TRIED)
         .filter_map(|rule| {
             Some((rule, rule.witnesses().find(|path| star.decide(path) == Some(rule))?))
         })
         .collect();
 
+    let mut is_cut_short = disallows.next().is_some();
     let (robots, mut seen) = (Robots::parse(context.file), HashSet::new());
     for agent in robots
         .agents()
@@ -87,6 +90,10 @@ fn check(context: &Context<'_>, report: &mut Report<'_>) {
                 .add(Spot::Value(line), message, HELP)
                 .worth_a_look_if(dropped.len() < blocked.len())
                 .harmless_if(is_guest);
+        } else if let Some(line) = policy.group_line().filter(|_| policy.access() != Access::Closed)
+            && std::mem::take(&mut is_cut_short)
+        {
+            report.give_up(Spot::Value(line));
         }
     }
 }

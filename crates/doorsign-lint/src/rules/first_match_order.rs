@@ -42,5 +42,10 @@ fn check(context: &Context<'_>, report: &mut Report<'_>) {
                 report.add(Spot::Directive(longest.line()), message, HELP).harmless_if(!is_named);
             }
         }
+        if !budget.spend(0) {
+            return report.give_up(
+                group.agents.first().map_or(Spot::File, |agent| Spot::Directive(agent.line)),
+            );
+        }
     }
 }

@@ -11,7 +11,7 @@ pub(super) static RULE: Rule = Rule {
     code: "only-named-robots",
     severity: Severity::Note,
     what: "The file admits only the robots that it names.",
-    why: "Every newcomer is shut out, new search engines and archives among them.",
+    why: "Every newcomer is blocked, new search engines and archives among them.",
     templates: TEMPLATES,
     bad: "User-agent: Googlebot\nDisallow:\n\nUser-agent: *\nDisallow: /\n",
     good: "User-agent: GPTBot\nDisallow: /\n",
@@ -19,7 +19,7 @@ pub(super) static RULE: Rule = Rule {
 };
 
 templates! {
-    MESSAGE = "only-named-robots": "every robot that the file does not name is shut out";
+    MESSAGE = "only-named-robots": "every robot that the file does not name is blocked";
     HELP = "only-named-robots.help": "to keep out only some robots, name those instead";
 }
 

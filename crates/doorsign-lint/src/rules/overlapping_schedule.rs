@@ -31,15 +31,18 @@ fn check(context: &Context<'_>, report: &mut Report<'_>) {
     for run in 0..context.outline.runs.len() as u32 {
         let records =
             context.outline.records_of(run).iter().filter(|record| record.key.is_schedule());
-        let entries: Vec<_> = records
+        let mut entries: Vec<_> = records
             .filter_map(|record| {
                 Some((
                     record.line,
                     ScheduleEntry::parse(record.key, context.outline.value(record))?,
                 ))
             })
-            .take(MOST_COMPARED)
+            .take(MOST_COMPARED + 1)
             .collect();
+        if let Some((line, _)) = entries.split_off(entries.len().min(MOST_COMPARED)).pop() {
+            report.give_up(Spot::Directive(line));
+        }
         for (place, &(line, entry)) in entries.iter().enumerate() {
             if let Some((other, agrees)) = entries[..place]
                 .iter()

@@ -13,7 +13,7 @@ use crate::spot::Spot;
 use crate::{Phrase, Severity, Template};
 
 templates! {
-    SHUT_OUT = "schedule-only-group.shut-out": "its group has no rule, so it runs into the next group, which shuts its robots out of the whole site";
+    SHUT_OUT = "schedule-only-group.shut-out": "its group has no rule, so it runs into the next group, which blocks its robots from the whole site";
     GETS_RULES = "schedule-only-group.gets-rules": "its group has no rule, so it runs into the next group and gets that group's rules";
     REMOVE = "repair.remove": "remove it";
     WRITE_ONE = "repair.write-one": "write {first}";

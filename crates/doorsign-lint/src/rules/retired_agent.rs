@@ -12,7 +12,7 @@ use crate::spot::Spot;
 pub(super) static RULE: Rule = Rule {
     code: "retired-agent",
     severity: Severity::Warning,
-    what: "An AI crawler is shut out only by a name that it no longer uses.",
+    what: "An AI crawler is blocked only by a name that it no longer uses.",
     why: "It looks for its present name, finds no group of its own, and comes in.",
     templates: TEMPLATES,
     bad: "User-agent: anthropic-ai\nDisallow: /\n",
@@ -21,7 +21,7 @@ pub(super) static RULE: Rule = Rule {
 };
 
 templates! {
-    MESSAGE = "retired-agent": "{name} is a retired name, and {crawler} is not shut out";
+    MESSAGE = "retired-agent": "{name} is a retired name, and {crawler} is not blocked";
     HELP = "retired-agent.help": "add \"User-agent: {crawler}\" to this group";
 }
 

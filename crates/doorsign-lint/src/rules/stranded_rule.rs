@@ -62,6 +62,8 @@ fn check(context: &Context<'_>, report: &mut Report<'_>) {
     if let Some(record) = added.iter().take(MOST_TRIED).find(would_count_for_star) {
         let message = MESSAGE.with("name", excerpt(value(agent))).with("line", agent.line);
         report.add(Spot::Directive(record.line), message, HELP);
+    } else if let Some(untried) = added.get(MOST_TRIED) {
+        report.give_up(Spot::Directive(untried.line));
     }
 }
 

@@ -19,8 +19,8 @@ pub(super) static RULE: Rule = Rule {
 };
 
 templates! {
-    MESSAGE = "whole-site-blocked": "every robot is shut out of the whole site";
-    NEARLY = "whole-site-blocked.nearly": "every robot is shut out of the whole site but for a file or two";
+    MESSAGE = "whole-site-blocked": "every robot is blocked from the whole site";
+    NEARLY = "whole-site-blocked.nearly": "every robot is blocked from the whole site except for a file or two";
     HELP = "whole-site-blocked.help": "if this is meant, add \"# doorsign: ignore whole-site-blocked\"";
 }
 

@@ -27,7 +27,7 @@ pub fn assert_fixes_are_sound(file: &[u8], name: &str) {
             assert!(is_open(&fixed, Dialect::Google), "{fixes:?} shuts {name}");
             // What the dialect would have made of it is then withheld.
             let is_withheld =
-                |found: &doorsign_lint::Finding| found.help.contains("shut Googlebot out");
+                |found: &doorsign_lint::Finding| found.help.contains("block Googlebot");
             if !is_open(file, dialect) || Linter::new().lint(&fixed).iter().any(is_withheld) {
                 continue;
             }
@@ -137,6 +137,6 @@ fn a_fix_that_would_shut_the_site_is_reported_and_the_others_are_made() {
     assert_eq!(fixed, file.replace("Disalow", "Disallow").as_bytes());
     let left = Linter::new().lint(fixed).into_iter().find(|found| found.line == Some(3)).unwrap();
     assert_eq!((left.fix, left.edit), (None, None));
-    assert!(left.help.contains("shut Googlebot out") && left.help.contains("Disallow: / #"));
+    assert!(left.help.contains("block Googlebot") && left.help.contains("Disallow: / #"));
     assert!(Editor::new().disallow("/admin, /login").is_err());
 }

@@ -139,7 +139,9 @@ fn every_group_is_changed_where_it_stands() {
         crate::text(edited.file.clone()),
         file.replace("Disallow: /old", "Allow: /new/help\nDisallow: /new")
     );
-    assert_eq!(editor.apply(&edited.file).unwrap(), edited);
+    let again = editor.apply(&edited.file).unwrap();
+    assert_eq!(again.file, edited.file);
+    assert!(again.notes.last().unwrap().to_string().starts_with("no rule for /old was removed"));
     let without_star = crate::text(editor.apply("User-agent: A\nDisallow: /a\n").unwrap().file);
     assert_eq!(without_star.matches("Disallow: /new\n").count(), 2, "{without_star}");
 }
@@ -210,4 +212,56 @@ fn an_edit_neither_opens_a_site_to_yandex_nor_leaves_it_open() {
             assert_eq!(access(edit(Editor::new().block(robot), file)), Access::Closed, "{file}");
         }
     }
+}
+
+#[test]
+fn a_name_that_would_block_nobody_is_a_purpose_or_a_question() {
+    let created = |name| Editor::new().block(name).map(|editor| editor.create());
+    for (label, purpose) in [
+        ("SEO tools", "seo"),
+        ("Search engines", "search"),
+        ("AI training bots", "ai-training"),
+        ("Link previews", "social"),
+    ] {
+        assert_eq!(created(label).unwrap(), created(purpose).unwrap());
+    }
+    for (name, offered) in [
+        ("OpenAI", "GPTBot, OAI-SearchBot"),
+        ("ChatGPT", "ChatGPT-User"),
+        ("all", ": *"),
+        ("All bots", ": *"),
+        ("Gemini", "Google-Extended"),
+        ("GPTBot ClaudeBot", "one robot"),
+    ] {
+        assert!(created(name).unwrap_err().to_string().contains(offered), "{name}");
+    }
+    assert!(
+        Crawler::all()
+            .iter()
+            .all(|known| !matches!(created(known.token), Err(Error::NoRobot { .. })))
+    );
+    assert!(created("Gooblebot").unwrap().notes[0].to_string().ends_with("write Googlebot"));
+    assert_eq!(created("User-agent: GPTBot").unwrap(), created("GPTBot").unwrap());
+}
+
+#[test]
+fn a_path_opens_on_a_closed_site_and_whoever_is_not_reached_is_counted() {
+    let file = "User-agent: *\nDisallow: /\n\nUser-agent: GPTBot\nDisallow: /\n";
+    let edited = Editor::new().every_group().allow("/blog/").unwrap().apply(file).unwrap();
+    assert!(Robots::parse(&edited.file).for_agent("Googlebot").allows("/blog/a"));
+    assert!(edited.notes[0].to_string().starts_with("/blog/ is still closed to GPTBot,"));
+    let idle = Editor::new().remove("/blog/").unwrap().apply(file).unwrap();
+    assert!(idle.notes[0].to_string().starts_with("no rule for /blog/ was removed"));
+
+    let groups: String =
+        (0..300).map(|number| format!("User-agent: Bot{number}x\nAllow: /\n")).collect();
+    let edited = Editor::new()
+        .disallow("/a")
+        .unwrap()
+        .apply(format!("{groups}User-agent: Googlebot\nAllow: /\n"));
+    let note = edited.unwrap().notes[0].to_string();
+    assert!(
+        note.starts_with("/a is still open to Googlebot, Bot0x") && note.contains("and 295 more"),
+        "{note}"
+    );
 }

@@ -68,7 +68,7 @@ fn the_docs_page_is_made_from_the_rules() {
     for rule in Rule::all() {
         let Rule { code, severity, what, why, bad, good, .. } = rule;
         let fix = rule.fix().map_or("", |fixes| {
-            if fixes == Fixes::Certain { ", mended by `--fix`" } else { ", mended by `--fix-all`" }
+            if fixes == Fixes::Certain { ", fixed by `--fix`" } else { ", fixed by `--fix-all`" }
         });
         write!(
             page,
@@ -180,5 +180,17 @@ fn findings_and_work_are_bounded_and_say_so() {
 
     let rules: String = (0..12_000).map(|number| format!("Disallow: /*p{number}q\n")).collect();
     let findings = Linter::new().lint(format!("User-agent: *\n{rules}"));
-    assert!(findings.iter().any(|finding| finding.message.contains("too many rules")));
+    let gave_up = |findings: &[doorsign_lint::Finding], code: &str| {
+        findings.iter().any(|found| {
+            found.code == code && !found.minor && found.message.contains("too many rules")
+        })
+    };
+    assert!(gave_up(&findings, "dead-rule"));
+    let maps = "Sitemap: https://example.com/a.xml\n".repeat(9000);
+    let delays = "Crawl-delay: 1\n".repeat(101);
+    let file = format!("User-agent: *\n{delays}{rules}\nUser-agent: bingbot\n{rules}{maps}");
+    let findings = Linter::new().lint(file);
+    for code in ["blocked-sitemap", "overlapping-schedule", "dropped-star-rules"] {
+        assert!(gave_up(&findings, code), "{code}");
+    }
 }

@@ -20,7 +20,7 @@ use crate::status::Status;
 use crate::terminal::{self, count};
 use report::{Format, Report};
 
-/// Find where a site's robots.txt, sitemaps and pages conflict, live or in a build folder
+/// Find conflicts between robots.txt, sitemaps and pages
 #[derive(clap::Args)]
 pub struct Args {
     /// The URL to crawl from, or the folder of a built site
@@ -121,12 +121,18 @@ impl Args {
                 count(coverage.failed, "URL")
             )
         });
+        let cut_short = (coverage.cut_short > 0).then(|| {
+            format!(
+                "only the first 5,000 links of a kind were judged on {}",
+                count(coverage.cut_short, "page")
+            )
+        });
         Report {
             site: start.to_string(),
             agent: doorsign::Agent::new(&self.agent).name().to_owned(),
             draft: self.robots.as_ref().map(Source::to_string),
             seen: coverage.seen,
-            gaps: Vec::from_iter(failed),
+            gaps: failed.into_iter().chain(cut_short).collect(),
             limits: Vec::new(),
             conflicts,
         }

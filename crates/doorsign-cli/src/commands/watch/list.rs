@@ -19,9 +19,9 @@ pub(super) fn print(args: &Args, files: &[Target]) -> Result<()> {
     let chosen = files.iter().map(|file| (file.origin(), archive.history(&Record::key(file))));
     let histories: Vec<_> =
         if files.is_empty() { archive.histories().collect() } else { chosen.collect() };
-    ensure!(!histories.is_empty(), "{name} has no look at any site");
+    ensure!(!histories.is_empty(), "{name} has no poll of any site");
     for (origin, history) in &histories {
-        ensure!(!history.captures.is_empty(), "{name} has no look at {origin}");
+        ensure!(!history.captures.is_empty(), "{name} has no poll of {origin}");
     }
 
     let mut rows = Rows::new(args.format);
@@ -48,7 +48,7 @@ pub(super) fn print(args: &Args, files: &[Target]) -> Result<()> {
                 let [first, last] =
                     [&first, &last].map(|time| time.as_deref().unwrap_or("an unknown time"));
                 let (state, looks) =
-                    (news::describe(&period.served), count(period.looks as usize, "look"));
+                    (news::describe(&period.served), count(period.looks as usize, "poll"));
                 writeln!(out, "{}  {first} to {last}  {state} in {looks}{effect}", safe(origin))
             })?;
         }

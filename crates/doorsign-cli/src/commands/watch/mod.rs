@@ -24,13 +24,13 @@ use crate::status::Status;
 use crate::{archive, terminal, time};
 use news::News;
 
-/// Keep a history of sites' robots.txt, and report each change in effect and each outage
+/// Poll sites' robots.txt, and report changes and outages
 #[derive(clap::Args)]
 pub struct Args {
     /// The sites, such as example.com
     #[arg(value_name = "SITE", required_unless_present = "list")]
     sites: Vec<String>,
-    /// The WARC file that holds the earlier looks and gets this one, compressed if its name ends in .gz
+    /// The WARC file that holds the history of polls. It is compressed if its name ends in .gz
     #[arg(long, value_name = "FILE")]
     history: PathBuf,
     /// Also report the rows of this table, as `test` reads it, that do not hold
@@ -39,7 +39,7 @@ pub struct Args {
     /// Compare only for this robot; repeat it for several [default: every robot]
     #[arg(long = "agent", value_name = "NAME", value_parser = super::agent_parser)]
     agents: Vec<String>,
-    /// Keep running, and look this often: seconds, or a time such as 15m or 6h
+    /// Keep running, and poll this often: seconds, or a time such as 15m or 6h
     #[arg(long, value_name = "TIME", value_parser = parse_interval)]
     every: Option<Duration>,
     /// Fetch nothing, and list what these sites, or all in the history, served and when
@@ -135,7 +135,7 @@ impl Watch<'_> {
         Ok(status)
     }
 
-    /// A look at each site, with its failure or status. A fault of our own gives an error instead.
+    /// A poll of each site, with its failure or status. A fault of our own gives an error instead.
     fn fetch(&self) -> Result<Vec<Result<(Look, String)>>> {
         let exchanges = Arc::new(Mutex::new(Vec::new()));
         let seen = exchanges.clone();
@@ -183,7 +183,7 @@ impl Watch<'_> {
                 news::describe(state)
             ));
         } else if before.is_none() {
-            terminal::note(format_args!("first look at {origin}"));
+            terminal::note(format_args!("first poll of {origin}"));
         }
 
         // No expectation can be said to hold during an outage.
