@@ -13,6 +13,7 @@ EXAMPLES = [
     for page in [
         "README.md",
         "README.zh.md",
+        "docs/start-crawler.md",
         "docs/python.md",
         "docs/service.md",
         "docs/browsers.md",
