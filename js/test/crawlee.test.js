@@ -12,7 +12,7 @@ import {
   RequestList,
 } from "@crawlee/cheerio";
 import { polite } from "doorsign/crawlee";
-import { AGENT, links, SLACK, STAR, serve, siteWithDuties } from "./helpers.js";
+import { AGENT, links, STAR, serve, siteWithDuties } from "./helpers.js";
 
 log.setLevel(LogLevel.OFF);
 
@@ -47,13 +47,13 @@ test("it obeys rules, delay, hours, Retry-After and nofollow, and fetches nothin
   const { failed, skipped } = await crawl([site, closed, down, busy, recovering], { delay: 0 });
 
   assert.deepEqual(site.pages().sort(), ["/", "/a", "/meta", "/to-a", "/to-x"]);
-  assert.ok(site.leastGap() > 300 - SLACK, `a gap of ${site.leastGap()} ms`);
+  assert.ok(site.keeps(300));
   assert.deepEqual([...new Set(site.log.map(({ headers }) => headers["user-agent"]))], [AGENT]);
   assert.deepEqual(
     [closed.pages(), down.paths(), busy.pages(), recovering.pages()],
     [[], ["/robots.txt"], ["/", "/"], ["/"]],
   );
-  assert.ok(busy.leastGap() > 2000 - SLACK);
+  assert.ok(busy.keeps(2000));
   assert.deepEqual(skipped, [`${site.origin}/x`]);
   assert.deepEqual(failed, [`${site.origin}/to-x`, `${closed.origin}/`, `${down.origin}/`].sort());
 });
@@ -61,10 +61,13 @@ test("it obeys rules, delay, hours, Retry-After and nofollow, and fetches nothin
 test("a request that leaves late does not make the next one early", async (t) => {
   const site = await serve(t, { "/robots.txt": `${STAR}Crawl-delay: 0.3`, "/": links(1) });
   const { crawler } = await crawl([], { delay: 0 });
-  crawler.preNavigationHooks.push(({ request }) => request.url.endsWith("/") && sleep(200));
+  let left;
+  crawler.preNavigationHooks.push(async ({ request }) => {
+    if (request.url.endsWith("/")) left = await sleep(200).then(() => performance.now());
+  });
   await crawler.run([`${site.origin}/`]);
   assert.deepEqual(site.pages(), ["/", "/1"]);
-  assert.ok(site.leastGap() > 300 - SLACK, `a gap of ${site.leastGap()} ms`);
+  assert.ok(site.log.at(-1).at - left >= 299);
 });
 
 test("a slow host holds no worker, and what still waits at the end stays in the queue", async (t) => {
@@ -102,7 +105,7 @@ test("a redirect does not wait behind requests that need its worker", async (t) 
     assert.deepEqual(failed, []);
     assert.deepEqual(site.pages().sort(), ["/", "/1", "/2", "/3", "/moved", "/new"]);
     assert.equal(site.pages().indexOf("/new"), site.pages().indexOf("/moved") + 1);
-    assert.ok(site.leastGap() > delay * 1000 - SLACK);
+    assert.ok(site.keeps(delay * 1000));
   }
 });
 

@@ -7,7 +7,7 @@ import { test } from "node:test";
 import { promisify } from "node:util";
 import { gzipSync } from "node:zlib";
 import { Gate, page, Refused } from "doorsign";
-import { AGENT, COMMAND, has, SLACK, STAR, serve, siteWithDuties } from "./helpers.js";
+import { AGENT, COMMAND, has, STAR, serve, siteWithDuties } from "./helpers.js";
 
 const BLOCK_X = `${STAR}Disallow: /x\n`;
 const env = { ...process.env, NO_PROXY: "*" };
@@ -38,10 +38,7 @@ test("fetch and page keep the same duties as crawl", async (t) => {
     [site.pages(), crawled.pages()],
     Array(2).fill(["/", "/to-a", "/a", "/to-x", "/meta"]),
   );
-  assert.ok(
-    site.leastGap() > 300 - SLACK &&
-      site.log.every(({ headers }) => headers["user-agent"] === AGENT),
-  );
+  assert.ok(site.keeps(300) && site.log.every(({ headers }) => headers["user-agent"] === AGENT));
 });
 
 test("the status table holds, and no fault reads as permission", async (t) => {

@@ -6,8 +6,6 @@ import { fileURLToPath } from "node:url";
 export const root = fileURLToPath(new URL("../..", import.meta.url));
 export const STAR = "User-agent: *\n";
 export const AGENT = "ExampleBot/1.0 (+https://example.org/bot)";
-/** A request reaches the server a moment after it is sent, and that moment varies. */
-export const SLACK = 60;
 /** The command, as `cargo test` leaves it. */
 export const COMMAND = join(root, "target/debug/doorsign");
 
@@ -71,12 +69,12 @@ export async function serve(test, pages) {
       paced()
         .map(({ path }) => path)
         .filter((path) => !path.includes(".")),
-    leastGap: () =>
-      Math.min(
-        ...paced()
-          .slice(1)
-          .map(({ at }, place) => at - paced()[place].at),
-      ),
+    /**
+     * Whether no request came before its turn. The turns count from the request for robots.txt, which
+     * precedes them all. So a slow machine can only make this more true.
+     */
+    keeps: (millis) =>
+      paced().length > 1 && paced().every(({ at }, place) => at - log[0].at >= place * millis),
   };
 }
 

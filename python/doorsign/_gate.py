@@ -56,7 +56,7 @@ def _retry_header(value: Text | float | None) -> list[tuple[Text, Text]]:
 
 
 class Permit:
-    """Leave to start one request now. It ends when it is reported, or its `with` block is left."""
+    """Permission to start one request now. It ends with its report, or its `with` block."""
 
     def __init__(
         self,

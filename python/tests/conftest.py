@@ -24,7 +24,7 @@ class Site:
     of those for successive requests. A status of None drops the connection. A function is given
     the request's headers."""
 
-    def __init__(self, pages, address):
+    def __init__(self, pages, address, tls=None):
         self.log, self.headers = [], []
         site = self
 
@@ -50,6 +50,8 @@ class Site:
                 pass
 
         self.server = Server((address, 0), Handler)
+        if tls:
+            self.server.socket = tls.wrap_socket(self.server.socket, server_side=True)
         self.origin = f"http://{address}:{self.server.server_port}"
         threading.Thread(target=self.server.serve_forever, args=[0.02], daemon=True).start()
 
@@ -58,6 +60,12 @@ class Site:
 
     def pages(self):
         return [path for path in self.paths() if path not in ("/robots.txt", TDMREP)]
+
+    def keeps(self, interval):
+        """Whether no request came before its turn. The turns count from the request for robots.txt,
+        which precedes them all. So a slow machine can only make this more true."""
+        turns = [at - self.log[0][1] for path, at in self.log if not path.endswith(".txt")]
+        return len(turns) > 1 and all(at >= place * interval for place, at in enumerate(turns))
 
     def times(self):
         """When each request but those for robots.txt arrived."""
@@ -69,8 +77,8 @@ def serve():
     """Starts sites, each on a loopback address of its own, since pace belongs to the host."""
     sites = []
 
-    def start(pages):
-        sites.append(Site(pages, f"127.0.0.{len(sites) + 1}"))
+    def start(pages, tls=None):
+        sites.append(Site(pages, f"127.0.0.{len(sites) + 1}", tls))
         return sites[-1]
 
     yield start

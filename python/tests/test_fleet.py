@@ -6,7 +6,6 @@ import signal
 import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
-from itertools import pairwise
 from pathlib import Path
 
 import doorsign
@@ -14,7 +13,7 @@ import pytest
 import requests
 from conftest import until
 from fleet import Clients
-from test_scrapy import SLACK, STAR, crawl, links
+from test_scrapy import STAR, crawl, links
 
 FIXTURE = Path(__file__).parents[2] / "tests/cases/store-v1.json"
 
@@ -185,7 +184,7 @@ def test_two_scrapy_processes_share_a_pace_and_outlast_an_outage(serve, valkey):
         valkey.start()
     assert any("shared store is unavailable" in run.result()[1] for run in runs)
     assert len(site.pages()) == 12
-    assert min(later - earlier for earlier, later in pairwise(site.times())) >= 0.4 - SLACK
+    assert site.keeps(0.4)
 
 
 def test_a_store_that_is_out_of_memory_is_not_called_healthy(serve, servers, valkey):

@@ -1,4 +1,4 @@
-"""Real Scrapy runs, judged at the server. They assert least gaps, which no slow machine breaks."""
+"""Real Scrapy runs, judged at the server."""
 
 import json
 import os
@@ -6,7 +6,6 @@ import subprocess
 import sys
 import threading
 from datetime import datetime, timedelta, timezone
-from itertools import pairwise
 from pathlib import Path
 
 import doorsign
@@ -14,8 +13,6 @@ import pytest
 from conftest import TDMREP, skip
 
 STAR = "User-agent: *\n"
-# A request reaches the server a moment after it is sent, and that moment varies.
-SLACK = 0.05
 OWN_QUEUE = {"SCHEDULER_PRIORITY_QUEUE": "__main__.OwnQueue"}
 AUTOTHROTTLE = {
     "AUTOTHROTTLE_ENABLED": True,
@@ -43,10 +40,6 @@ def python(request):
 
 def links(*targets):
     return "".join(f"<a href='{target}'>" for target in targets)
-
-
-def least_gap(site):
-    return min(later - earlier for earlier, later in pairwise(site.times()))
 
 
 @pytest.mark.parametrize(
@@ -81,10 +74,10 @@ def test_everything_that_a_site_says_is_obeyed(serve, python, settings):
     stats, log = crawl(starts, python, DOWNLOAD_DELAY=0, DOORSIGN_ROBOTS_RETRY_TIME=0, **settings)
 
     assert [len(delay.pages()), len(rate.pages())] == [6, 6]
-    assert min(least_gap(delay), least_gap(rate)) > 0.5 - SLACK
+    assert delay.keeps(0.5) and rate.keeps(0.5)
     assert sorted(closed.paths()) == ["/?anyway", "/robots.txt"]
     assert down.paths() == dropped.paths() == ["/robots.txt"]
-    assert busy.times()[1] - busy.times()[0] > 2 - SLACK and busy.pages() == ["/", "/"]
+    assert busy.times()[1] - busy.times()[0] >= 2 and busy.pages() == ["/", "/"]
     assert rules.paths()[:4] == ["/robots.txt", "/real.txt", "/", TDMREP]
     assert sorted(rules.paths()[4:]) == ["/header", "/meta", "/moved", "/none", "/own", "/x/open"]
     assert stats["noindex"] == [rules.origin + "/none"]
@@ -189,7 +182,7 @@ def test_other_middlewares_neither_hang_the_crawl_nor_escape_its_pace(serve, pyt
         [site.origin + "/"], python, DOWNLOADER_MIDDLEWARES={f"__main__.{name}": place}
     )
     assert stats["finish_reason"] == "finished" and len(site.pages()) == 4
-    assert least_gap(site) > 0.3 - SLACK
+    assert site.keeps(0.3)
 
 
 def test_nofollow_spares_a_sitemaps_entries_and_has_a_switch(serve):
@@ -204,7 +197,7 @@ def test_nofollow_spares_a_sitemaps_entries_and_has_a_switch(serve):
 def test_with_no_setting_at_all_requests_are_a_second_apart(serve):
     site = serve({"/": links("a")})
     crawl([site.origin + "/"])
-    assert least_gap(site) > 1 - SLACK
+    assert site.keeps(1)
 
 
 def test_robots_txt_after_a_redirect_gets_the_password_of_the_proxy(serve, monkeypatch):
@@ -235,4 +228,4 @@ def test_the_parser_works_alone(serve):
 def test_a_request_that_a_busy_event_loop_held_back_does_not_make_the_next_early(serve):
     site = serve({"/robots.txt": STAR + "Crawl-delay: 1", "/": links("a")})
     crawl([site.origin + "/"], DOWNLOADER_MIDDLEWARES={"__main__.Stalling": 999}, DOWNLOAD_DELAY=0)
-    assert site.pages() == ["/", "/a"] and least_gap(site) > 1 - SLACK
+    assert site.pages() == ["/", "/a"] and site.keeps(1)

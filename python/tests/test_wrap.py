@@ -2,7 +2,6 @@
 
 import asyncio
 import pickle
-from itertools import pairwise
 
 import aiohttp
 import httpx
@@ -10,7 +9,7 @@ import pytest
 import requests
 from conftest import TDMREP
 from doorsign import AsyncGate, Gate, Refused
-from test_scrapy import SLACK, STAR, links
+from test_scrapy import STAR, links
 from test_service import command
 
 AGENT = "ExampleBot/1.0 (+https://example.org/bot)"
@@ -91,7 +90,7 @@ def test_every_hop_waits_its_turn_and_is_reported(serve, fetch):
     outcomes = fetch([site.origin + path for path in paths])
     assert outcomes == [200, "disallow-rule", 200, "disallow-rule", 429, "back-off"]
     assert site.paths() == ["/robots.txt", "/real.txt", "/", "/to-a", "/a", "/to-x", "/busy"]
-    assert min(later - earlier for earlier, later in pairwise(site.times()[1:])) > 0.3 - SLACK
+    assert site.keeps(0.3)
     assert {headers["User-Agent"] for headers in site.headers} == {AGENT}
 
 

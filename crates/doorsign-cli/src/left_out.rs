@@ -14,6 +14,7 @@ const COMMANDS: &[(&str, &str, bool)] = &[
     ("host", "fetch", cfg!(feature = "fetch")),
     ("index", "index", cfg!(feature = "index")),
     ("key", "fetch", cfg!(feature = "fetch")),
+    ("man", "man", cfg!(feature = "man")),
     ("serve", "serve", cfg!(feature = "serve")),
     ("watch", "fetch", cfg!(feature = "fetch")),
 ];

@@ -6,6 +6,7 @@ mod annotations;
 mod archive;
 mod commands;
 mod exemptions;
+mod help;
 mod html;
 #[cfg(feature = "datasets")]
 mod interrupt;
@@ -24,7 +25,7 @@ mod verification;
 
 use std::ffi::OsString;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::status::Status;
 
@@ -75,13 +76,17 @@ enum Command {
     #[cfg(feature = "fetch")]
     Key(commands::key::Args),
     Completions(commands::completions::Args),
+    #[cfg(feature = "man")]
+    Man(commands::man::Args),
 }
 
 /// Runs the command with these arguments, of which the first is its name, and gives the exit status.
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     let arguments: Vec<OsString> = arguments.into_iter().collect();
-    let outcome = left_out::check_command(arguments.get(1))
-        .and_then(|()| dispatch(Cli::parse_from(arguments).command));
+    let outcome = left_out::check_command(arguments.get(1)).and_then(|()| {
+        let matches = help::grouped(Cli::command()).get_matches_from(arguments);
+        dispatch(Cli::from_arg_matches(&matches)?.command)
+    });
     let status = outcome.unwrap_or_else(|error| {
         if output::is_closed_pipe(&error) {
             return Status::Yes;
@@ -126,5 +131,7 @@ fn dispatch(command: Command) -> anyhow::Result<Status> {
         #[cfg(feature = "fetch")]
         Command::Key(args) => commands::key::run(&args),
         Command::Completions(args) => commands::completions::run(&args),
+        #[cfg(feature = "man")]
+        Command::Man(args) => commands::man::run(&args),
     }
 }

@@ -40,13 +40,15 @@ pub struct Sent<'a> {
     pub address: &'a str,
 }
 
+type Headers = Vec<(&'static str, Cow<'static, str>)>;
+
 /// What to do about a robot's request.
 #[derive(Debug, Serialize)]
 pub struct Outcome {
     /// The line to log.
     pub line: String,
     /// The status and headers to answer with, unless it passes.
-    pub refusal: Option<(u16, Vec<(&'static str, Cow<'static, str>)>)>,
+    pub refusal: Option<(u16, Headers)>,
 }
 
 /// One site's guard.

@@ -28,7 +28,7 @@ export class Refused extends TypeError {
  */
 export type End = (response: [number, Lines] | null, startedAgo?: number) => Promise<void>;
 
-/** Leave to start one request now. End it, or its host stays busy until `hold` has passed. */
+/** Permission to start one request now. End it, or its host stays busy until `hold` has passed. */
 export class Permit {
   /** Why the request is allowed. */
   readonly decision: Decision;

@@ -122,9 +122,9 @@ def check(stage, got, plain_stage, plain_got):
         if not any(other["secret"] for other in plain_stage.log if other["site"] == "b"):
             assert not (each["secret"] and each["site"] == "b"), each
     if "gap" in duty:
-        # On a busy machine a request may leave late, which shortens the gap after it.
-        times = [each["at"] for each in stage.pages()]
-        assert times[-1] - times[0] > 0.6 * duty["gap"] * (len(times) - 1)
+        # The turns count from the request for robots.txt, so a slow machine cannot fail this.
+        turns = [each["at"] - stage.log[0]["at"] for each in stage.pages()]
+        assert all(at >= place * duty["gap"] for place, at in enumerate(turns)), turns
     nonces = {each["nonce"] for each in stage.log} - {None}
     assert len(nonces) == (len(stage.log) if duty.get("signed") else 0)
     if "at_once" in duty:

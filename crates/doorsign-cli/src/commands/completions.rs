@@ -7,7 +7,7 @@ use clap::CommandFactory;
 
 use crate::status::Status;
 
-/// Print the script that completes doorsign's commands and flags in a shell
+/// Print a tab completion script for a shell
 #[derive(clap::Args)]
 #[command(
     after_help = "For example, add this line to ~/.bashrc: source <(doorsign completions bash)"

@@ -26,7 +26,7 @@ enum Server {
     Apache,
 }
 
-/// Print rules with which nginx or Apache holds robots to a robots.txt
+/// Print nginx or Apache rules that enforce a robots.txt
 #[derive(clap::Args)]
 pub struct Args {
     /// The server. Apache's rules also work in .htaccess

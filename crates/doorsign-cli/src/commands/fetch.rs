@@ -21,7 +21,7 @@ use crate::progress;
 use crate::status::Status;
 use crate::terminal::{self, count, safe};
 
-/// Fetch each site's robots.txt once into a WARC file; run it again to resume
+/// Download each site's robots.txt into a WARC file (resumable)
 #[derive(clap::Args)]
 pub struct Args {
     /// A list or table of sites or URLs, in any format that filter reads, a folder of them, or - for stdin
@@ -81,6 +81,7 @@ pub fn run(args: &Args) -> Result<Status> {
     let (mut rows, bar) =
         (Rows::new(args.format), progress::bar(Some(origins.len() as u64), "sites"));
     let (mut fetched, mut unreachable) = (0, 0);
+    let mut has_own_fault = false;
     block_on(async {
         let fetch = async |url: &Target| {
             let file = capture(args, &gate, &archive, url).await;
@@ -101,6 +102,7 @@ pub fn run(args: &Args) -> Result<Status> {
                         file.failure().unwrap_or_default()
                     ))
                 });
+                has_own_fault = true;
                 continue;
             }
             (fetched, unreachable) =
@@ -129,7 +131,13 @@ pub fn run(args: &Args) -> Result<Status> {
             count(failed_earlier, "origin")
         ));
     }
-    Ok(if left > 0 { Status::No } else { Status::Yes })
+    Ok(if has_own_fault {
+        Status::Failed
+    } else if left > 0 {
+        Status::No
+    } else {
+        Status::Yes
+    })
 }
 
 /// A store's copy will do for a first capture, unless it is of a failure. Otherwise the site is asked.

@@ -11,7 +11,7 @@ use crate::output::{self, Format, Stdout};
 use crate::status::Status;
 use crate::terminal::{HEADING, Styled, count, safe};
 
-/// Show or forget a host's pace, back-off and cached files in a store
+/// Show or clear a host's rate limit and cached files in a store
 #[derive(clap::Args)]
 pub struct Args {
     /// The host, such as example.com. It covers every port

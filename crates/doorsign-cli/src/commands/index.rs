@@ -11,7 +11,7 @@ use crate::status::Status;
 use crate::terminal::count;
 use crate::{interrupt, progress};
 
-/// Resolve captures into one file, which filter opens without loading it
+/// Build an index of robots.txt captures, for fast filtering
 #[derive(clap::Args)]
 pub struct Args {
     /// WARC files, folders of HOST.txt, folders of those, indexes to merge, or - for a WARC on stdin

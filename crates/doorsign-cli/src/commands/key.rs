@@ -15,7 +15,7 @@ use crate::{output, terminal};
 /// How long the directory's own signature is valid. A static host cannot renew it.
 const DIRECTORY_LIFE: Duration = Duration::from_secs(365 * 24 * 3600);
 
-/// Make and publish the key with which your robot signs its requests (Web Bot Auth)
+/// Make and publish a key for signing requests (Web Bot Auth)
 #[derive(clap::Args)]
 pub struct Args {
     #[command(subcommand)]

@@ -23,6 +23,8 @@ pub mod index;
 pub mod key;
 pub mod lint;
 pub mod logs;
+#[cfg(feature = "man")]
+pub mod man;
 pub mod page;
 #[cfg(feature = "serve")]
 pub mod serve;
@@ -83,6 +85,7 @@ fn refuse_misspelt<'a>(
 }
 
 /// The same as a warning, where the name may as well be a new robot's.
+#[cfg(feature = "datasets")]
 fn warn_of_misspelt<'a>(names: impl IntoIterator<Item = &'a String>) {
     let refusals = names.into_iter().filter_map(|name| refuse_misspelt([&**name], &[]).err());
     refusals.for_each(terminal::warning);

@@ -16,7 +16,7 @@ use crate::status::Status;
 use crate::terminal::{self, BAD, FAINT, GOOD, MIXED, Styled, count, safe};
 use crate::time;
 
-/// Say what a robot may do with a page: index, follow, archive, train
+/// Say whether a robot may index, follow, archive or train on a page
 #[derive(clap::Args)]
 pub struct Args {
     /// The page: a file, - for stdin, or a URL to fetch

@@ -13,7 +13,7 @@ use crate::source::Source;
 use crate::status::Status;
 use crate::terminal::{BAD, FAINT, GOOD, HEADING, MIXED, Styled, count, safe};
 
-/// Show what a robots.txt does: who is shut out, schedules, use signals and sitemaps
+/// Show who a robots.txt blocks, its rate limits and its sitemaps
 #[derive(clap::Args)]
 pub struct Args {
     /// The robots.txt: a file, - for stdin, or a site or URL to fetch

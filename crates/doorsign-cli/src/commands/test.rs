@@ -16,7 +16,7 @@ use crate::status::Status;
 use crate::terminal::{self, BAD, Styled, safe};
 use crate::time;
 
-/// Check a robots.txt against a table of agent, URL and expected verdict
+/// Test a robots.txt against a table of expected answers
 #[derive(clap::Args)]
 pub struct Args {
     /// The table, as a spreadsheet saves it: a CSV or TSV file, or - for stdin

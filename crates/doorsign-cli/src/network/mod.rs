@@ -27,7 +27,7 @@ pub struct Fetching {
     /// Give up on a request after this many seconds
     #[arg(long, value_name = "S", default_value = "30", value_parser = time::seconds)]
     timeout: Duration,
-    /// Share each robots.txt and each host's pace with other processes and later runs, through
+    /// Share each robots.txt and each host's rate limit with other processes and later runs, through
     /// sqlite:PATH, or a Valkey or Redis such as redis://localhost:6379 [default: this process's memory]
     #[arg(long, value_name = "URL")]
     store: Option<String>,
@@ -53,7 +53,7 @@ pub struct Pacing {
     /// [default: what the site asks, else 1]
     #[arg(long, value_name = "S", value_parser = time::seconds)]
     delay: Option<Duration>,
-    /// Report a wait of more than this many seconds instead of sitting it out
+    /// Wait at most this many seconds, and report a longer wait
     #[arg(long, value_name = "S", default_value = "300", value_parser = time::seconds)]
     max_wait: Duration,
     #[command(flatten)]
@@ -147,7 +147,9 @@ impl RobotsText {
 /// A warning, if `file` ended in a status that hides whether there is one at `url`.
 pub fn hiding(url: &Target, file: &RobotsFile) -> Option<String> {
     let status = file.status_in_place_of_file()?;
-    Some(format!("{url} ends in HTTP {status}, which robots take as leave to fetch everything"))
+    Some(format!(
+        "{url} ends in HTTP {status}, which robots take as permission to fetch everything"
+    ))
 }
 
 /// A page that was fetched, and what its site says of it.

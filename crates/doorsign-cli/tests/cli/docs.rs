@@ -23,8 +23,7 @@ fn console_examples_print_what_they_show() {
         {
             for example in block.split("\n$ ").skip(1) {
                 let (command, shown) = example.split_once('\n').unwrap_or((example, ""));
-                let script =
-                    format!("exec 2>&1; {}", command.replace("cargo run -q --", "doorsign"));
+                let script = format!("exec 2>&1; {}", command.replace("cargo run --", "doorsign"));
                 let mut shell = Command::new("sh");
                 let output =
                     shell.args(["-c", &script]).current_dir(project("")).env("PATH", &search_path);

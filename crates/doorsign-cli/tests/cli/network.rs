@@ -95,6 +95,11 @@ fn a_proxy_that_is_down_is_no_outage_of_the_site() {
         assert_eq!(ran.status.code(), Some(2), "{said}");
         assert!(said.contains("our proxy") && !said.contains("hunter2"), "{said}");
     }
+    let (folder, list) = (tempfile::tempdir().unwrap(), File::with(site.url("/")));
+    let mut fetch = Command::new(BINARY);
+    fetch.env_clear().env("HTTP_PROXY", format!("http://{closed}"));
+    fetch.args(["fetch", list.path(), "--warc"]).arg(folder.path().join("a.warc"));
+    assert_eq!(fetch.output().unwrap().status.code(), Some(2));
 }
 
 fn skip_head(socket: &TcpStream) {

@@ -50,7 +50,7 @@ fn the_first_screen_names_the_heavy_crawler_and_the_swarm_and_the_last_says_what
         (&top, "mostly refuses them: bingbot."),
         (steps, "doorsign edit robots.txt --block ClaudeBot"),
         (steps, "a challenge or a firewall"),
-        (steps, "refused 2 requests and 18 B, and paced 1 that came too soon, of RudeBot."),
+        (steps, "refused 2 requests and 18 B, and rate-limited 1 that came too soon, of RudeBot."),
     ] {
         assert!(part.contains(saying) && page.contains(saying), "{saying} in {part}");
     }

@@ -16,7 +16,7 @@ const BUSY_POLL: Duration = Duration::from_millis(250);
 const SHARED_BUSY_POLL: Duration = Duration::from_millis(50);
 const SHARED_POLL: Duration = Duration::from_secs(1);
 
-/// Leave to start one request now. It ends when it is reported, dropped or expires.
+/// Permission to start one request now. It ends when it is reported, dropped or expires.
 #[derive(Debug)]
 #[must_use = "dropping a permit ends it"]
 pub struct Permit {

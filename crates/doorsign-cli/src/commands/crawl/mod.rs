@@ -20,7 +20,7 @@ use crate::status::Status;
 use crate::terminal::{self, BAD, FAINT, GOOD, MIXED, Styled, safe};
 use crate::{progress, time};
 
-/// Crawl sites politely, and report every URL that was fetched or skipped
+/// Crawl sites politely, and report each URL fetched or skipped
 #[derive(clap::Args)]
 pub struct Args {
     /// Where to start. The crawl stays on these hosts
@@ -37,7 +37,7 @@ pub struct Args {
     exclude: Vec<String>,
     #[command(flatten)]
     headers: crate::network::Headers,
-    /// Keep the frontier and each host's pace in this folder, and go on from there
+    /// Save the queue and each host's rate limit in this folder, and resume from there
     #[arg(long, value_name = "PATH")]
     state: Option<PathBuf>,
     /// How many requests one host may have under way. Their starts keep the interval

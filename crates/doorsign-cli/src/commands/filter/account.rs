@@ -220,7 +220,7 @@ impl Run<'_> {
                 kept(RowVerdict::Unknown)
                     + kept(RowVerdict::Unreachable)
                     + kept(RowVerdict::Invalid),
-                "Rows that were kept though no capture speaks for them",
+                "Rows that were kept though their robots.txt is unknown",
             ),
             (self.damaged, "Damaged capture records, which may have held a refusal"),
         ];

@@ -16,7 +16,7 @@ use crate::status::Status;
 use crate::terminal::{self, HEADING, Styled, count, safe};
 use crate::{interrupt, progress, time};
 
-/// Keep the rows of a table whose URLs their sites' robots.txt allowed
+/// Keep the rows of a dataset that robots.txt allowed
 #[derive(clap::Args)]
 pub struct Args {
     /// A list of URLs, CSV, TSV or JSON Lines (also gzip or zstd) or Parquet, or a folder of them.
@@ -41,7 +41,7 @@ pub struct Args {
     /// The column with the URL: a name, a path such as metadata.url, or with no header a number
     #[arg(long, value_name = "NAME", default_value = "url")]
     column: String,
-    /// What becomes of rows that no capture speaks for
+    /// What to do with rows whose robots.txt is unknown
     #[arg(long, value_parser = ["keep", "drop"], default_value = "drop")]
     unknown: String,
     /// What becomes of rows whose robots.txt could not be fetched

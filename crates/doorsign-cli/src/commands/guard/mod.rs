@@ -30,7 +30,7 @@ enum WebServer {
     Traefik,
 }
 
-/// Tell Caddy or Traefik which requests break a robots.txt
+/// Enforce a robots.txt for Caddy or Traefik
 #[derive(clap::Args)]
 #[command(mut_arg("store", |store| store.env("DOORSIGN_STORE").hide_env_values(true)))]
 pub struct Args {
@@ -56,7 +56,7 @@ pub struct Args {
     /// Hold a new rule against robots only after this many seconds; they may take 86400 to notice it
     #[arg(long, value_name = "S", default_value = "0", value_parser = time::seconds)]
     grace: Duration,
-    /// How many requests a robot may make at once before its pace holds
+    /// How many requests a robot may make at once before its rate limit applies
     #[arg(long, value_name = "N", default_value_t = doorsign_guard::USUAL_BURST, value_parser = clap::value_parser!(u32).range(1..=10_000))]
     burst: u32,
     /// Also slow the search crawlers that say they ignore Crawl-delay. They then crawl less

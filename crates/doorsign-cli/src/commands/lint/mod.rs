@@ -19,7 +19,7 @@ pub struct Args {
     /// Files, - for stdin, or sites or URLs to fetch
     #[arg(value_name = "SOURCE", required_unless_present = "explain")]
     sources: Vec<Source>,
-    /// Mend the lines that are invalid and have one meaning, and say what that changes
+    /// Fix the lines that are invalid and have one meaning, and say what that changes
     #[arg(long)]
     fix: bool,
     /// Make the likely fixes too

@@ -61,7 +61,7 @@ impl Advice<'_> {
             );
             let slowed = match robots().map(|robot| robot.too_fast).sum::<u64>() {
                 0 => String::new(),
-                early => format!(", and paced {early} that came too soon"),
+                early => format!(", and rate-limited {early} that came too soon"),
             };
             let is_proven = robots().any(|robot| robot.offences > 0 || is_impostor(robot));
             let lead =
@@ -120,11 +120,11 @@ impl Advice<'_> {
         } else if robot.read_robots {
             ""
         } else {
-            " It did not read the file in this log, so look again in two days."
+            " It did not read the file in this log, so check again in two days."
         };
         Some(Step {
             text: format!(
-                "If you do not need {}, shut it out. That would have saved {}.{outlook}",
+                "If you do not need {}, block it. That would have saved {}.{outlook}",
                 label(robot),
                 amount(robot.volume)
             ),

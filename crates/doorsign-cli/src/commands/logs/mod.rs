@@ -33,7 +33,7 @@ use crate::verification::Verification;
 
 const FORGERY: &str = "A User-Agent can be forged, so a row may be someone posing as that robot.";
 
-/// Report from access logs which robots cost most, which ignore robots.txt, and what to do
+/// Find in access logs which robots cost most or ignore robots.txt
 #[derive(clap::Args)]
 pub struct Args {
     /// Access logs or folders of them, plain or compressed, or - for stdin

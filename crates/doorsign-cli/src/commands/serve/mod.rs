@@ -13,14 +13,14 @@ use crate::network::{Fetching, OWN_USER_AGENT, block_on};
 use crate::status::Status;
 use crate::time;
 
-/// Serve the Gate over HTTP, and a tester in the browser
+/// Run the HTTP API, and the robots.txt tester for a browser
 #[derive(clap::Args)]
 #[command(mut_arg("store", |store| store.env("DOORSIGN_STORE").hide_env_values(true)))]
 pub struct Args {
     /// Where to listen. Beyond loopback, it needs --token or --no-auth
     #[arg(long, value_name = "ADDRESS:PORT", default_value = "127.0.0.1:9309", value_parser = parse_address)]
     listen: SocketAddr,
-    /// A TOML file with the pace, concurrency or rules that single hosts have permitted
+    /// A TOML file with the rate limit, concurrency or rules that single hosts have permitted
     #[arg(long, value_name = "FILE")]
     overrides: Option<std::path::PathBuf>,
     /// Fetch from private, loopback and link-local addresses too

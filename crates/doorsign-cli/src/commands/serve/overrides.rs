@@ -45,7 +45,7 @@ pub fn apply(path: &Path, mut gate: GateBuilder) -> Result<GateBuilder> {
             gate = gate.override_pace(
                 &host,
                 Duration::try_from_secs_f64(seconds)
-                    .with_context(|| format!("the pace of {host}"))?,
+                    .with_context(|| format!("the rate limit of {host}"))?,
             );
         }
         gate = permitted
