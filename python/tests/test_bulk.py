@@ -263,3 +263,15 @@ def test_what_is_no_robots_name_gets_a_warning(tmp_path, name, why):
         doorsign.Filter(tmp_path, [name])
     with pytest.warns(UserWarning, match=why):
         doorsign.diff("", "", agents=[name])
+
+
+def test_each_row_of_parquet_is_either_kept_or_rejected(tmp_path):
+    (tmp_path / "sites").mkdir()
+    (tmp_path / "sites/a.example.txt").write_text("User-agent: *\nDisallow: /no")
+    urls = ["https://a.example/yes", "https://a.example/no", "https://b.example/"]
+    pq.write_table(pa.table({"url": urls}), tmp_path / "in.parquet")
+    line = "filter in.parquet --robots sites --agent Bot -o kept.parquet --rejected out.parquet"
+    subprocess.run([sys.executable, "-m", "doorsign", *line.split()], cwd=tmp_path, check=True)
+    assert pq.read_table(tmp_path / "kept.parquet").to_pydict() == {"url": urls[:1]}
+    rejected = pq.read_table(tmp_path / "out.parquet").to_pydict()
+    assert (rejected["url"], rejected["robots_verdict"]) == (urls[1:], ["disallow", "unknown"])

@@ -107,19 +107,16 @@ impl<'a> BatchFilter<'a> {
             self.pass.judge((urls.len(), question), rows_before + 1, summary)
         })??;
         let Pass { job, filter, .. } = self.pass;
-        if !job.annotate {
-            let kept: Vec<bool> = judged.iter().map(|row| job.keeps(row.cause.verdict())).collect();
-            return Ok(arrow_select::filter::filter_record_batch(
-                batch,
-                &BooleanArray::from(kept),
-            )?);
-        }
-        let added = (0..self.schema.fields().len() - batch.num_columns())
-            .map(|place| added_column(&judged, place, filter));
-        Ok(RecordBatch::try_new(
-            self.schema.clone(),
-            batch.columns().iter().cloned().chain(added).collect(),
-        )?)
+        let all = if job.annotate {
+            let added = (0..self.schema.fields().len() - batch.num_columns())
+                .map(|place| added_column(&judged, place, filter));
+            let columns = batch.columns().iter().cloned().chain(added).collect();
+            RecordBatch::try_new(self.schema.clone(), columns)?
+        } else {
+            batch.clone()
+        };
+        let kept: Vec<bool> = judged.iter().map(|row| job.keeps(row.cause.verdict())).collect();
+        Ok(arrow_select::filter::filter_record_batch(&all, &BooleanArray::from(kept))?)
     }
 }
 
