@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::net::IpAddr;
 use std::time::{Duration, SystemTime};
 
+use doorsign::RobotKind;
 use percent_encoding::{CONTROLS, percent_encode};
 use serde::Serialize;
 
@@ -106,6 +107,13 @@ impl Verdict {
         request: &Request<'_>,
         now: SystemTime,
     ) -> String {
+        // Webhooks and scripts put keys in their queries. A crawler's are what rules are written for.
+        let target = match request.target.find(['?', ';']) {
+            Some(mark) if robot.kind == RobotKind::Tool && self == Self::Allow => {
+                &request.target[..=mark]
+            }
+            _ => request.target,
+        };
         let line = Line {
             version: 1,
             time: doorsign_gate::time::rfc3339(now),
@@ -114,7 +122,7 @@ impl Verdict {
             kind: robot.kind.as_str(),
             host,
             method: clipped(request.method, 20),
-            request_uri: clipped(request.target, LOGGED_BYTES),
+            request_uri: clipped(target, LOGGED_BYTES),
             status: self.status(),
             line: self.line(),
             client_ip: request.address,

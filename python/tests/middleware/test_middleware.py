@@ -130,6 +130,15 @@ def guarded(request):
     return make
 
 
+def test_the_log_has_a_crawlers_query_but_not_a_webhooks():
+    lines = []
+    guard = doorsign.wsgi.Guard(lambda *_: [], ROBOTS, log=lines.append)
+    request = {"REQUEST_METHOD": "GET", "PATH_INFO": "/a", "QUERY_STRING": "key=secret"}
+    for agent in ["curl/8.0", "Stripe/1.0 (+https://stripe.com/docs/webhooks)", "", GPTBOT]:
+        guard(request | {"HTTP_USER_AGENT": agent}, None)
+    assert [json.loads(line)["request_uri"] for line in lines] == ["/a?"] * 3 + ["/a?key=secret"]
+
+
 def test_it_watches_by_default_and_takes_the_guards_exemptions(guarded):
     lines = []
     assert guarded(ROBOTS, log=lines.append)("/café") == 200
