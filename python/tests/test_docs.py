@@ -29,6 +29,7 @@ def test_example(serve, service, example):
         need("chromium")
     if SERVICE in example:
         example = example.replace(SERVICE, service("--allow-private").url)
+    example = example.replace("timeout=15", "timeout=15, allow_private=True")
     exec(example.replace("https://example.com", site.origin), {})
     if "Gate(" in example or "/v1/" in example:
         assert site.paths()[0] == "/robots.txt" and set(site.pages()) - {"/favicon.ico"} == {

@@ -262,10 +262,8 @@ pub fn refusal(
     let is_by_file =
         matches!(cause, Cause::DisallowRule | Cause::OutsideVisitTime | Cause::TooSoon);
     let whose = match group.filter(|_| is_by_file) {
-        Some("*") => {
-            " The site's robots.txt binds this robot by its group for every robot (*).".to_owned()
-        }
-        Some(name) => format!(" The site's robots.txt binds this robot by its group for {name}."),
+        Some("*") => " That rule in the site's robots.txt is for all robots (*).".to_owned(),
+        Some(name) => format!(" That rule in the site's robots.txt is for {name}."),
         None => String::new(),
     };
     let when = match (cause.verdict(), opens_at) {

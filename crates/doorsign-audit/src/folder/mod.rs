@@ -106,6 +106,11 @@ impl FolderAudit<'_> {
     fn read_robots_txt(&mut self) {
         let root = self.site.root.clone();
         self.enter(&root);
+        if let Some(url) = self.site.miscased("robots.txt").and_then(|name| self.site.url_of(name))
+        {
+            let message = "Crawlers ask only for robots.txt, in lower case.".to_owned();
+            self.audit.conflicts.push(ROBOTS_NOT_AT_ROOT.at(url.as_str(), "letter case", message));
+        }
         if self.audit.draft.is_some() || !self.robots_txt.is_withheld() {
             return;
         }

@@ -105,6 +105,12 @@ impl Site {
         self.files.contains_key(name)
     }
 
+    /// A file that has this name only if letter case is ignored.
+    pub fn miscased(&self, name: &str) -> Option<&str> {
+        let other = self.files.keys().find(|other| other.eq_ignore_ascii_case(name));
+        other.filter(|_| !self.has(name)).map(String::as_str)
+    }
+
     pub fn pages(&self) -> impl Iterator<Item = &str> {
         self.files.keys().map(String::as_str).filter(|name| is_html(name))
     }

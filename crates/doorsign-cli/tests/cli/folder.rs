@@ -104,6 +104,7 @@ fn what_staging_leaves_behind_is_found() {
         (("index.html", NOINDEX), "start-noindex / index.html:2"),
         (("_headers", "/*\n  X-Robots-Tag: noindex"), "start-noindex / _headers:2"),
         (("robots.txt", "User-agent: *\nDisallow: /"), "start-blocked / robots.txt:2"),
+        (("Robots.txt", "User-agent: *"), "robots-not-at-root /Robots.txt Robots.txt:null"),
     ] {
         assert_eq!(findings(&folder(&[file]), &[]), (1, vec![expected.to_owned()]));
     }
@@ -131,6 +132,7 @@ fn what_could_not_be_checked_is_never_clean() {
         let ran = audit(folder(files).path(), URL, &[]);
         assert!(ran.status == 2 && ran.stderr.contains(said), "{ran:?}");
     }
+    assert!(audit(folder(&[]).path(), URL, &[]).stderr.contains("has no robots.txt"));
     let ran = audit(folder(&[]).path(), "https://docs.example/project", &[]);
     assert!(ran.status == 2 && ran.stderr.contains("--robots"), "{ran:?}");
     let below = folder(&[("robots.txt", "User-agent: *\nDisallow: /a")]);

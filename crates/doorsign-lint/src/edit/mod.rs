@@ -82,11 +82,7 @@ impl Editor {
     /// Shuts a robot, `*`, or the known crawlers with a purpose out of the whole site. Blocking
     /// `ai-training` also refuses it by the training token.
     pub fn block(mut self, purpose_or_name: &str) -> Result<Self, Error> {
-        let agents = names::agents_and_token(purpose_or_name)?;
-        if let Some(choices) = agents.iter().find_map(names::choices) {
-            return Err(Error::NoRobot { value: purpose_or_name.to_owned(), choices });
-        }
-        self.blocked.extend(agents);
+        self.blocked.extend(names::agents_and_token(purpose_or_name)?);
         Ok(self)
     }
 
@@ -107,7 +103,7 @@ impl Editor {
     }
 
     fn rule(mut self, key: Key, pattern: &str) -> Result<Self, Error> {
-        let written = values::pattern(pattern)?;
+        let written = values::new_pattern(pattern)?;
         if self.rules.iter().any(|(other, earlier)| *other != key && *earlier == written) {
             return Err(Error::Value {
                 value: pattern.to_owned(),

@@ -2,7 +2,7 @@
 
 use doorsign::{Agent, Crawler, Purpose, Use};
 
-use super::values::{one_value, refuse};
+use super::values::{SEPARATORS, one_value, refuse};
 use crate::{Error, is_list_of_names};
 
 /// What people add to a purpose, as in "SEO tools".
@@ -48,10 +48,29 @@ fn agent(value: &str) -> Result<Agent, Error> {
     let agent = Agent::new(one_value(value)?);
     let fits = |character: char| character.is_ascii_alphanumeric() || "-_. !".contains(character);
     let is_name = !agent.name().is_empty() && agent.name().chars().all(fits);
-    if agent.name() != "*" && (!is_name || is_list_of_names(value)) {
-        return refuse(value, "is not one robot's name");
+    if value.trim_start().starts_with('/') {
+        return refuse(value, "is a path, not a robot; disallow or allow it instead");
     }
-    Ok(agent)
+    if is_list(value) || (agent.name() != "*" && !is_name) {
+        return refuse(value, "is not one robot's name; give each name by itself");
+    }
+    match choices(&agent) {
+        Some(choices) => Err(Error::NoRobot { value: value.to_owned(), choices }),
+        None => Ok(agent),
+    }
+}
+
+/// Read as a User-Agent header, a list would mean only one of its names.
+fn is_list(value: &str) -> bool {
+    if value.contains('(') || Crawler::find(value.trim()).is_some() {
+        return false;
+    }
+    let is_version = |part: &str| part.trim_start_matches('v').starts_with(char::is_numeric);
+    let words = value.split([' ', '/']);
+    is_list_of_names(value)
+        || value.contains(SEPARATORS)
+        || value.split('/').nth(1).is_some_and(|part| !is_version(part))
+        || (value.contains('/') && words.filter_map(Crawler::find).count() > 1)
 }
 
 /// The known crawlers with this purpose, or else the one robot with this name.
@@ -87,7 +106,7 @@ pub(super) fn is_known(agent: &Agent) -> bool {
 }
 
 /// For a company, a product or a word such as "all", which no robot sends: the names to choose from.
-pub(super) fn choices(agent: &Agent) -> Option<String> {
+fn choices(agent: &Agent) -> Option<String> {
     const SHOWN: usize = 8;
 
     let spelt = plain(agent.name());
@@ -102,13 +121,9 @@ pub(super) fn choices(agent: &Agent) -> Option<String> {
             known.operator.replace(' ', "").eq_ignore_ascii_case(&spelt.replace('-', ""));
         Some(known.operator) == maker || (is_named && !known.is_software() && spelt != "unknown")
     };
-    let names: Vec<&str> =
-        Crawler::all().iter().filter(is_theirs).map(|known| known.token).collect();
-    // Google-Extended must not be lost among Google's thirty.
-    let is_ai = |name: &&&str| {
-        Crawler::find(name).is_some_and(|known| known.purpose == Purpose::AiTraining)
-    };
-    let mut shown: Vec<&str> = names.iter().take(SHOWN).copied().collect();
-    shown.extend(names.iter().skip(SHOWN).filter(is_ai));
+    let mut theirs: Vec<&Crawler> = Crawler::all().iter().filter(is_theirs).collect();
+    // Whoever means Gemini and takes the first name must not leave Google Search.
+    theirs.sort_by_key(|known| known.purpose != Purpose::AiTraining);
+    let shown: Vec<&str> = theirs.iter().take(SHOWN).map(|known| known.token).collect();
     (!shown.is_empty()).then(|| shown.join(", "))
 }

@@ -51,9 +51,8 @@ impl Editor {
         let named = self.blocked.iter().chain(&self.admitted).chain(&self.agents);
         let strangers = named.filter(|agent| !names::is_known(agent) && !training::is_token(agent));
         let strangers = strangers.filter(|agent| !before.names(agent)).map(|agent| {
-            let near = || crawler_meant_by(agent.name(), &[]).map(|known| known.token.to_owned());
-            match names::choices(agent).or_else(near) {
-                Some(names) => MEANT.with("name", agent.name()).with("names", names),
+            match crawler_meant_by(agent.name(), &[]) {
+                Some(known) => MEANT.with("name", agent.name()).with("names", known.token),
                 None => UNKNOWN.with("name", agent.name()),
             }
         });

@@ -5,6 +5,9 @@ use doorsign::syntax::{Key, ScheduleEntry, after_authority};
 use crate::Error;
 use crate::rules::malformed_clean_param;
 
+/// What people type between the items of a list.
+pub(super) const SEPARATORS: [char; 6] = [',', ';', '|', '，', '；', '、'];
+
 pub(super) fn refuse<T>(value: &str, problem: impl Into<String>) -> Result<T, Error> {
     Err(Error::Value { value: value.to_owned(), problem: problem.into() })
 }
@@ -43,13 +46,22 @@ pub(super) fn pattern(value: &str) -> Result<String, Error> {
     if !pattern.starts_with(['/', '*']) {
         return refuse(value, "is not a path; it must start with / or *");
     }
-    if pattern.split_whitespace().skip(1).any(|word| word.starts_with('/')) {
+    Ok(escape_spaces(pattern))
+}
+
+/// A list would become one rule that matches nothing.
+pub(super) fn new_pattern(value: &str) -> Result<String, Error> {
+    let written = pattern(value)?;
+    let is_listed = |part: &str| part.len() > 1 && part.starts_with('/');
+    if value.split_whitespace().skip(1).any(|word| word.starts_with('/'))
+        || value.split(SEPARATORS).skip(1).any(is_listed)
+    {
         return refuse(
             value,
             "looks like several paths; give each by itself, or write a space as %20",
         );
     }
-    Ok(escape_spaces(pattern))
+    Ok(written)
 }
 
 pub(super) fn url(value: &str) -> Result<String, Error> {

@@ -230,10 +230,25 @@ fn a_name_that_would_block_nobody_is_a_purpose_or_a_question() {
         ("ChatGPT", "ChatGPT-User"),
         ("all", ": *"),
         ("All bots", ": *"),
-        ("Gemini", "Google-Extended"),
+        ("Gemini", ": Google-Extended"),
+        ("GPTBot; CCBot", "one robot"),
+        ("MyBot;YourBot", "one robot"),
+        ("GPTBot/CCBot", "one robot"),
+        ("GPTBot/1.0 CCBot/2.0", "one robot"),
+        ("GPTBot、CCBot", "one robot"),
+        ("*;GPTBot", "one robot"),
+        ("/admin", "a path"),
         ("GPTBot ClaudeBot", "one robot"),
     ] {
-        assert!(created(name).unwrap_err().to_string().contains(offered), "{name}");
+        for change in [Editor::block, Editor::admit, Editor::agent] {
+            assert!(
+                change(Editor::new(), name).unwrap_err().to_string().contains(offered),
+                "{name}"
+            );
+        }
+    }
+    for header in ["GPTBot/1.2", "Mozilla/5.0 (compatible; GPTBot/1.2; +https://example.com/bot)"] {
+        assert_eq!(created(header).unwrap(), created("GPTBot").unwrap());
     }
     assert!(
         Crawler::all()
@@ -264,4 +279,14 @@ fn a_path_opens_on_a_closed_site_and_whoever_is_not_reached_is_counted() {
         note.starts_with("/a is still open to Googlebot, Bot0x") && note.contains("and 295 more"),
         "{note}"
     );
+}
+
+#[test]
+fn a_list_of_paths_is_never_written_as_one_rule_but_can_be_removed() {
+    for list in ["/a,/b", "/a;/b", "/a，/b", "/a|/b", "/a, /b"] {
+        assert!(Editor::new().disallow(list).unwrap_err().to_string().contains("several paths"));
+    }
+    assert!(["/a,b/c", "/*;jsessionid", "/*,/"].iter().all(|one| Editor::new().allow(one).is_ok()));
+    let edited = Editor::new().remove("/a,/b").unwrap().apply("User-agent: *\nDisallow: /a,/b\n");
+    assert!(!crate::text(edited.unwrap().file).contains("/a"));
 }

@@ -158,6 +158,11 @@ fn inspect_folder(args: &Args, start: &Target, folder: &Path, audit: Audit) -> R
         "read {}; headers and redirects from vercel.json, netlify.toml or a server's settings were not checked",
         count(coverage.seen, "URL")
     ));
+    report.limits.push(if args.robots.is_some() || folder.join("robots.txt").is_file() {
+        "robots.txt's own syntax was not checked; `doorsign lint` does that".to_owned()
+    } else {
+        "the folder has no robots.txt; if your server makes one, give it with --robots".to_owned()
+    });
     report
 }
 

@@ -193,7 +193,8 @@ pub(super) fn brief_row(robot: &RobotReport, has_file: bool) -> Value {
     (row["5xx"], row["peak minute"]) = (robot.errors().into(), robot.peak_minute.into());
     if has_file {
         (row["disallowed"], row["too fast"]) = (robot.disallowed.into(), robot.too_fast.into());
-        (row["outside hours"], row["refused"]) = (robot.outside_hours.into(), robot.refused.into());
+        row["outside hours"] = robot.outside_hours.into();
+        row["wrongly refused"] = robot.refused.into();
     }
     row["read robots.txt"] = robot.read_robots.into();
     row

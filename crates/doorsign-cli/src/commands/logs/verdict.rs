@@ -100,13 +100,13 @@ fn faults(report: &LogReport, args: &Args, file_date: i64) -> Vec<String> {
         names(bound().filter(|robot| robot.offences == 0 && robot.violations() > 0))
     {
         let why = match file_date {
-            i64::MAX => "its date is not known".to_owned(),
+            i64::MAX => "The file's date is not known".to_owned(),
             _ => format!(
-                "that was before they had a day to notice it; it is dated {}",
+                "The file is dated {}, and crawlers need a day to notice it",
                 date(file_date)
             ),
         };
-        lines.push(format!("Today's file forbids some requests of {names}. They are not called offenders, since {why}. --since gives the real date."));
+        lines.push(format!("Today's file forbids some requests of {names}. {why}, so they are not called offenders. --since gives the real date."));
     }
     let impostors = names(bound().filter(|robot| robot.verified == Some(false)));
     lines.extend(impostors.map(|names| format!("These use another's name: {names}.")));
