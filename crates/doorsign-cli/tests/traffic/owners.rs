@@ -100,6 +100,9 @@ fn each_site_has_its_own_pace_and_may_have_its_own_file() {
     ]);
     let run = |files| folder.run(&format!("logs logs --format json --robots {files}"));
     assert_eq!(run("robots.txt").fields(&["requests", "too_fast"]), json!([[18, 0]]));
+    assert!(run("robots.txt").stderr.contains("--robots HOST=FILE for each"));
+    let rotated = Folder::with(&[ROBOTS, ("logs/a.log", &log("/a")), ("logs/a.log.1", &log("/b"))]);
+    assert!(!rotated.run("logs logs --robots robots.txt").stderr.contains("HOST=FILE"));
     let both = run("shop.example=robots.txt --robots myshop.example=closed.txt");
     assert_eq!(
         both.fields(&["host", "disallowed"]),

@@ -1,6 +1,6 @@
 //! What a report cannot vouch for.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use doorsign_traffic::{FileReport, LogReport};
 
@@ -73,6 +73,12 @@ impl Doubts {
     }
 }
 
+/// What a log's name has in common with its rotated copies.
+fn unrotated(name: &str) -> String {
+    let plain = [".gz", ".zst", ".bz2", ".xz"].iter().find_map(|end| name.strip_suffix(end));
+    plain.unwrap_or(name).chars().filter(|letter| letter.is_alphabetic()).collect()
+}
+
 pub(super) fn find(
     report: &LogReport,
     chosen_hosts: &[String],
@@ -106,6 +112,17 @@ pub(super) fn find(
         }
         (Some(_), 1..) => doubts.messages.push(format!("other hosts were left out, unless --host names them: {names}")),
         _ => {}
+    }
+
+    if has_general_file && args.robots.len() == 1 && report.hosts.is_empty() {
+        let read = report.files.iter().filter(|file| file.requests > 0);
+        let logs: BTreeMap<_, _> = read.map(|file| (unrotated(&file.name), &*file.name)).collect();
+        if logs.len() > 1 {
+            doubts.messages.push(format!(
+                "one robots.txt was applied to all of {}; if they are different sites' logs, give --robots HOST=FILE for each",
+                some_names(logs.into_values())
+            ));
+        }
     }
 
     let requests = |number: u64| count(number as usize, "request");
