@@ -153,9 +153,7 @@ def test_aiohttps_time_out_counts_the_request_and_not_the_wait(serve):
 def test_a_refusal_says_whose_word_it_is_and_whether_to_come_back(serve):
     site = serve({"/robots.txt": "User-agent: ExampleBot\nDisallow: /closed\nCrawl-delay: 900"})
     session = doorsign.Gate(AGENT).wrap(requests.Session())
-    with pytest.raises(
-        doorsign.Refused, match=r"robots.txt is for ExampleBot.* will not help"
-    ):
+    with pytest.raises(doorsign.Refused, match=r"robots.txt is for ExampleBot.* will not help"):
         session.get(site.origin + "/closed")
     session.get(site.origin)
     with pytest.raises(doorsign.Refused, match=r"900 s .* Come back at 2") as raised:
