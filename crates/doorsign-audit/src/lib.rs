@@ -47,6 +47,7 @@ enum Fate {
     /// We were turned away or failed ourselves, which says nothing of the page.
     Unseen,
     /// A blocked page that was forbidden to us, most likely by the site's own guard.
+    #[cfg_attr(not(feature = "fetch"), expect(dead_code, reason = "only a live site refuses"))]
     Forbidden,
 }
 
