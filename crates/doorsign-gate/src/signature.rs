@@ -3,10 +3,12 @@
 
 use std::fmt::Write;
 use std::str::FromStr;
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::time::{Duration, SystemTime};
 
 use data_encoding::{BASE64, BASE64URL_NOPAD};
 use url::{Host, Position, Url};
+
+use crate::time::seconds;
 
 /// How long a request's signature is valid. Until then, whoever has it can replay it to that host.
 pub const SIGNATURE_LIFE: Duration = Duration::from_secs(60);
@@ -59,10 +61,6 @@ pub fn may_sign(url: &Url) -> bool {
 
 fn authority(url: &Url) -> &str {
     &url[Position::BeforeHost..Position::AfterPort]
-}
-
-fn seconds(time: SystemTime) -> u64 {
-    time.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs()
 }
 
 /// The text whose SHA-256 is an Ed25519 public key's thumbprint (RFC 7638).

@@ -150,13 +150,22 @@ static BY_INITIAL: LazyLock<[Vec<&Crawler>; 128]> = LazyLock::new(|| {
 
 impl Crawler {
     /// Where the robot with this name stands among the main crawlers, with which a list should lead.
-    pub fn rank(name: &str) -> Option<usize> {
+    fn rank(name: &str) -> Option<usize> {
         MAIN.iter().position(|main| main.eq_ignore_ascii_case(name))
     }
 
     /// Moves the main crawlers' names to the front, and keeps the order of the rest.
     pub fn lead_with_main(names: &mut [&str]) {
         names.sort_by_cached_key(|name| Self::rank(name).unwrap_or(MAIN.len()));
+    }
+
+    /// Of the main crawlers among `names`, the two with which a sentence should start.
+    pub fn main_among<'a>(names: &[&'a str]) -> Vec<&'a str> {
+        let mut main = names.to_vec();
+        main.retain(|name| Self::rank(name).is_some());
+        Self::lead_with_main(&mut main);
+        main.truncate(2);
+        main
     }
 
     /// Every known crawler.

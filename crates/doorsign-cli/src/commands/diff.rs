@@ -145,8 +145,7 @@ fn whom(agents: &[String], all: &[String]) -> String {
                 all.iter().filter(|agent| !listed.contains(agent)).map(String::as_str).collect();
             Crawler::lead_with_main(&mut others);
             // Or else "but Google-Extended" would read as if Google were spared.
-            let main: Vec<&str> =
-                names.into_iter().take(2).filter(|name| Crawler::rank(name).is_some()).collect();
+            let main = Crawler::main_among(&names);
             let lead = if main.is_empty() {
                 "every".to_owned()
             } else {

@@ -36,10 +36,8 @@ pub fn between(old: &[u8], new: &[u8], urls: &[String], listing: &Listing, most:
             && change.agents[0] == "*";
         let concerned: HashSet<_> = change.agents.iter().collect();
         let others = diff.agents.iter().filter(|agent| !concerned.contains(agent));
-        let mut reached: Vec<&str> = change.agents.iter().map(String::as_str).collect();
-        Crawler::lead_with_main(&mut reached);
-        row["main"] =
-            reached.iter().take(2).copied().filter(|name| Crawler::rank(name).is_some()).collect();
+        let reached: Vec<&str> = change.agents.iter().map(String::as_str).collect();
+        row["main"] = Crawler::main_among(&reached).into();
         let mut named = if is_everyone { others.map(String::as_str).collect() } else { reached };
         Crawler::lead_with_main(&mut named);
         row["agents"] = named.iter().take(MOST_NAMED).map(|name| shortened(name)).collect();
