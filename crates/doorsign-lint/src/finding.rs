@@ -61,7 +61,7 @@ pub struct Finding {
     pub message: String,
     /// What to do.
     pub help: String,
-    /// The least set of fixes that fixes it, if one does.
+    /// The least set of fixes that corrects it, if one does.
     pub fix: Option<Fixes>,
     /// The mistake's bytes in the file as it was given, with its byte order mark and in its own
     /// encoding, unless it is about the whole file. They lie within `line`.

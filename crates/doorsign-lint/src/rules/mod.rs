@@ -137,7 +137,7 @@ impl Rule {
         Self::all().find(|rule| rule.code.eq_ignore_ascii_case(code.trim()))
     }
 
-    /// The least set of fixes that fixes what it finds, if one does.
+    /// The least set of fixes that corrects what it finds, if one does.
     pub fn fix(&self) -> Option<Fixes> {
         match self.check {
             Check::Repair(repair) if Repairs::CERTAIN.has(repair) => Some(Fixes::Certain),

@@ -9,7 +9,7 @@ use crate::spot::Spot;
 pub(super) static RULE: Rule = Rule {
     code: "search-engine-blocked",
     severity: Severity::Warning,
-    what: "Googlebot or bingbot is blocked from the whole site, or of all but a file or two. For Baidu and Yandex it is a note, unless the site's domain is in their country.",
+    what: "Googlebot or bingbot is blocked from the whole site, or from all but a file or two. For Baidu and Yandex it is a note, unless the site's domain is in their country.",
     why: "The site drops out of that search engine.",
     templates: TEMPLATES,
     bad: "User-agent: Googlebot\nDisallow: /\n",
